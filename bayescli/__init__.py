@@ -1,0 +1,3 @@
+"""Bayes tables and predictive probabilities."""
+
+__version__ = "0.1.0"

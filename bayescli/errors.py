@@ -1,0 +1,70 @@
+"""What can go wrong, in a form that can be shown to the person who can fix it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+Note = Callable[[str], None]
+
+
+class BayesError(Exception):
+    """What was found, what to write instead, and where: `file:line` or an option."""
+
+    status = 2
+
+    def __init__(self, found: str, remedy: str = "", place: str = "") -> None:
+        super().__init__(found)
+        self.found = found
+        self.remedy = remedy
+        self.place = place
+
+    def at(self, place: str) -> "BayesError":
+        self.place = self.place or place
+        return self
+
+    def each(self) -> list["BayesError"]:
+        return [self]
+
+
+class ImpossibleData(BayesError):
+    """Data that every hypothesis rules out."""
+
+    status = 3
+
+
+class Problems(BayesError):
+    """Several errors, gathered so that they can all be fixed in one go."""
+
+    def __init__(self) -> None:
+        super().__init__("several problems")
+        self.errors: list[BayesError] = []
+
+    def each(self) -> list[BayesError]:
+        return self.errors
+
+    @contextmanager
+    def gather(self) -> Iterator[None]:
+        try:
+            yield
+        except BayesError as error:
+            if error is not self:
+                self.errors += error.each()
+
+    def stop_if_any(self) -> None:
+        if self.errors:
+            self.status = min(error.status for error in self.errors)
+            raise self
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
+
+
+def listed(names: Iterable[str], last: str = "and", most: int = 12) -> str:
+    items = [name if len(name) <= 60 else quoted(name) for name in names]
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

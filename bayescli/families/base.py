@@ -1,0 +1,119 @@
+"""What every family provides."""
+
+from fractions import Fraction
+from math import inf
+from typing import Any, ClassVar, NamedTuple
+
+from bayescli import limits
+from bayescli.errors import BayesError
+from bayescli.lazy import Array, np
+
+
+class Range(NamedTuple):
+    """The values an argument may take. A grid may touch `low` even where a lone number may not."""
+
+    text: str
+    low: float = -inf
+    high: float = inf
+    above_low: bool = False
+    grid_may_touch: bool = False
+    whole: bool = False
+
+    def allows(self, value: Array, on_grid: bool = False) -> Array:
+        strict = self.above_low and not (on_grid and self.grid_may_touch)
+        inside = (value > self.low if strict else value >= self.low) & (value <= self.high)
+        return inside & (value % 1 == 0) if self.whole else inside
+
+
+REAL = Range("a number")
+POSITIVE = Range("above 0", 0, above_low=True)
+NOT_NEGATIVE = Range("0 or more", 0)
+PROBABILITY = Range("from 0 to 1", 0, 1)
+RATE = Range("above 0", 0, above_low=True, grid_may_touch=True)
+CHANCE = Range("above 0 and at most 1", 0, 1, above_low=True, grid_may_touch=True)
+WHOLE = Range("a whole number from -1e15 to 1e15", -limits.COUNT, limits.COUNT, whole=True)
+COUNT = Range("a whole number from 0 to 1e15", 0, limits.COUNT, whole=True)
+
+
+class Family:
+    """A distribution, or many at once: arguments are doubles or arrays, and fractions for `exact`."""
+
+    name: ClassVar[str]
+    ranges: ClassVar[dict[str, Range]]
+    discrete: ClassVar[bool] = False
+    # Pairs of arguments of which the first may not exceed the second (nor equal it, for a measurement).
+    ordered: ClassVar[tuple[tuple[str, str], ...]] = ()
+    # The argument in which this is an exponential family; see `log_ratio`.
+    natural: ClassVar[str | None] = None
+
+    def __init__(self, **arguments: Any) -> None:
+        vars(self).update(arguments)
+
+    def support(self) -> tuple[Array, Array]:
+        """The least and greatest values; both infinite where no finite value is possible."""
+        return -inf, inf
+
+    def log_density(self, x: Array) -> Array:
+        low, high = self.support()
+        inside = (x >= low) & (x <= high)
+        if self.discrete:
+            inside = inside & (x % 1 == 0)
+        return np.where(inside, self._log_density(x), -inf)
+
+    def exact(self, x: Fraction) -> Fraction | None:
+        """The mass or density as a fraction, where it is one of modest size."""
+        return None
+
+    def log_tails(self, x: Array) -> tuple[Array, Array]:
+        """log P(X <= x) and log P(X > x), each with its own digits."""
+        low, high = self.support()
+        x = np.floor(x) if self.discrete else x
+        under, over = (x < low) | (low == inf), x >= high
+        lower, upper = self._log_tails(np.where(under | over, np.nan, x))
+        return np.select([under, over], [-inf, 0.0], lower), np.select([under, over], [0.0, -inf], upper)
+
+    def moments(self) -> tuple[Array, Array]:
+        """Mean and variance: infinite where they diverge, NaN where undefined."""
+        raise NotImplementedError
+
+    def log_ratio(self) -> Array:
+        """The part of log P(x + 1) - log P(x) that depends on the `natural` argument."""
+        raise NotImplementedError
+
+    def quantile(self, below: Array, above: Array) -> Array:
+        """The value with these two tails, or None where there is no formula."""
+        return None
+
+    def mode(self) -> Array:
+        """The one most probable value, for the families that can be a posterior; else None."""
+        return None
+
+    @classmethod
+    def condense(cls, x: Array, times: Array) -> tuple[Array, Array]:
+        """A few weighted values with the same sufficient statistics, and so the same likelihood."""
+        return x, times
+
+    def _log_density(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        """By adding up the masses, for bounded counts that have no better way."""
+        low, high = self.support()
+        first, last = int(np.min(low)), int(np.max(high))
+        if last - first > limits.LISTED_OUTCOMES:
+            raise BayesError(
+                f"this {self.name} has more than {limits.LISTED_OUTCOMES:,} possible counts to add up",
+                "Use a normal likelihood for counts this large.",
+            )
+        lower = upper = np.full(np.broadcast(x, low, high).shape, -inf)
+        for k in range(first, last + 1):
+            mass = self.log_density(np.float64(k))
+            lower = np.logaddexp(lower, np.where(k <= x, mass, -inf))
+            upper = np.logaddexp(upper, np.where(k > x, mass, -inf))
+        return lower, upper
+
+
+def modest(power: Fraction | int, *bases: Fraction) -> bool:
+    """Whether these fractions can be raised to this power exactly, and quickly."""
+    bits = sum(max(base.numerator, base.denominator).bit_length() for base in bases)
+    return power % 1 == 0 and abs(power) * max(bits, 8) <= 16_000

@@ -1,0 +1,121 @@
+"""The predictive distributions of the closed forms: a family averaged over its parameter."""
+
+from fractions import Fraction
+from math import comb, factorial, inf
+
+from bayescli.families import functions as f
+from bayescli.families.base import Family, modest
+from bayescli.families.counts import Count
+from bayescli.lazy import Array, np
+
+
+def log_beta_moment(a: Array, b: Array, successes: Array, failures: Array) -> Array:
+    """log E[p^successes (1 - p)^failures] under beta(a, b)."""
+    return f.log_rising(a, successes) + f.log_rising(b, failures) - f.log_rising(a + b, successes + failures)
+
+
+def beta_moment(a: Fraction, b: Fraction, successes: int, failures: int) -> Fraction | None:
+    if not modest(successes + failures, a + b + successes + failures):
+        return None
+    return f.rising(a, successes) * f.rising(b, failures) / f.rising(a + b, successes + failures)
+
+
+class BetaBinomial(Count):
+    name = "beta-binomial"
+    trials: Array
+    a: Array
+    b: Array
+
+    def support(self) -> tuple[Array, Array]:
+        return 0, self.trials
+
+    def _log_density(self, x: Array) -> Array:
+        return f.log_choose(self.trials, x) + log_beta_moment(self.a, self.b, x, self.trials - x)
+
+    def _exact(self, x: int) -> Fraction | None:
+        n = int(self.trials)
+        moment = beta_moment(self.a, self.b, x, n - x) if 0 <= x <= n else Fraction(0)
+        return moment and comb(n, x) * moment
+
+    def moments(self) -> tuple[Array, Array]:
+        total = self.a + self.b
+        mean = self.trials * self.a / total
+        return mean, mean * self.b / total * (total + self.trials) / (total + 1)
+
+
+class BetaGeometric(Count):
+    name = "beta-geometric"
+    a: Array
+    b: Array
+
+    def support(self) -> tuple[Array, Array]:
+        return 0, inf
+
+    def _log_density(self, x: Array) -> Array:
+        return np.log(self.a / (self.a + self.b + x)) + self._log_reaches(x)
+
+    def _exact(self, x: int) -> Fraction | None:
+        return beta_moment(self.a, self.b, 1, x) if x >= 0 else Fraction(0)
+
+    def _log_reaches(self, x: Array) -> Array:
+        """log P(X >= x), in the form whose terms stay small."""
+        a, b = self.a, self.b
+        far = f.log_rising(b, a) - f.log_rising(b + x, a)
+        return np.where(x < a, f.log_rising(b, x) - f.log_rising(a + b, x), far)
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        upper = self._log_reaches(x + 1)
+        return f.log_rest(upper), upper
+
+    def moments(self) -> tuple[Array, Array]:
+        a, b = self.a, self.b
+        variance = a * b * (a + b - 1) / ((a - 2) * (a - 1) ** 2)
+        return np.where(a > 1, b / (a - 1), inf), np.where(a > 2, variance, inf)
+
+
+class GammaPoisson(Count):
+    name = "negative binomial"
+    shape: Array
+    rate: Array
+
+    def support(self) -> tuple[Array, Array]:
+        return 0, inf
+
+    def _log_density(self, x: Array) -> Array:
+        ways = f.log_rising(self.shape, x) - f.log_gamma(x + 1)
+        return ways - self.shape * np.log1p(1 / self.rate) - x * np.log1p(self.rate)
+
+    def _exact(self, x: int) -> Fraction | None:
+        if x < 0:
+            return Fraction(0)
+        if not modest(self.shape + x, self.rate + 1):
+            return None
+        ways = f.rising(self.shape, x) / factorial(x)
+        return Fraction(ways * self.rate ** int(self.shape) / (self.rate + 1) ** int(self.shape + x))
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        return f.log_beta_tails(self.shape, x + 1, self.rate / (self.rate + 1), 1 / (self.rate + 1))
+
+    def moments(self) -> tuple[Array, Array]:
+        mean = self.shape / self.rate
+        return mean, mean * (1 + 1 / self.rate)
+
+
+class Lomax(Family):
+    name = "Lomax"
+    shape: Array
+    rate: Array
+
+    def support(self) -> tuple[Array, Array]:
+        return 0, inf
+
+    def _log_density(self, x: Array) -> Array:
+        return np.log(self.shape / self.rate) - (self.shape + 1) * np.log1p(x / self.rate)
+
+    def _log_tails(self, x: Array) -> tuple[Array, Array]:
+        upper = -self.shape * np.log1p(x / self.rate)
+        return f.log_rest(upper), upper
+
+    def moments(self) -> tuple[Array, Array]:
+        mean = np.where(self.shape > 1, self.rate / (self.shape - 1), inf)
+        return mean, np.where(self.shape > 2, mean**2 * self.shape / (self.shape - 2), inf)

@@ -1,0 +1,44 @@
+"""Actions, what each gains or loses, and what experiments cost."""
+
+from collections.abc import Collection
+
+from bayescli.errors import quoted
+from bayescli.spec.nodes import Node, at_most_one
+from bayescli.spec.numbers import require_real
+from bayescli.spec.types import Decision
+
+KEYS = ("depends_on", "loss", "payoff", "costs", "experiment")
+UNNAMED = "next"
+_EXAMPLE = "loss: {treat: {ill: 10, well: 30}, wait: {ill: 100, well: 0}}"
+
+
+def read_decision(node: Node, experiments: Collection[str], default: str = "hypothesis") -> Decision:
+    fields = node.fields("the decision", _EXAMPLE, KEYS)
+    measure = at_most_one(fields, "loss", "payoff")
+    if measure is None or not fields[measure].value:
+        raise node.error("the decision has no loss or payoff", f"Write it like {_EXAMPLE}.")
+    depends_on = default
+    if "depends_on" in fields:
+        depends_on = fields["depends_on"].choice("depends_on", ("hypothesis", "outcome"))
+    amounts = {}
+    for action, row in fields[measure].mapping(measure, _EXAMPLE).items():
+        cells = row.mapping(f"the {measure} of {quoted(action)}", "{ill: 10, well: 30}")
+        if not cells:
+            raise row.error(f"{quoted(action)} has no {measure}", "Write it like {ill: 10, well: 30}.")
+        amounts[action] = {state: (cell.read(quoted(state), require_real), cell.place) for state, cell in cells.items()}
+    names = {name or UNNAMED: name for name in experiments}
+    for key in ("costs", "experiment"):
+        if key in fields and not names:
+            raise fields[key].error(f"{key} is given, but the spec has no experiment", f"Remove {key}.")
+    costs = {}
+    if "costs" in fields:
+        for name, cell in fields["costs"].fields("costs", "{biopsy: 5}", names).items():
+            costs[names[name]] = cell.read(quoted(name), require_real)
+            if costs[names[name]] < 0:
+                raise cell.error(f"the cost of {quoted(name)} is negative", "Write its price: 0 or more.")
+    experiment = None
+    if "experiment" in fields:
+        if depends_on != "outcome":
+            raise fields["experiment"].error("experiment goes with depends_on: outcome", "Add that, or remove it.")
+        experiment = names[fields["experiment"].choice("experiment", names)]
+    return Decision(measure, depends_on, amounts, costs, experiment, node.place)

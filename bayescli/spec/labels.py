@@ -1,0 +1,61 @@
+"""Finding the label that a piece of text means."""
+
+import unicodedata
+from collections.abc import Callable, Hashable, Iterable
+from difflib import get_close_matches
+from functools import cached_property
+
+from bayescli.errors import BayesError, listed, quoted
+from bayescli.spec.numbers import label_number
+
+
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+class Labels:
+    """Matches exactly, else ignoring case and space, else as numbers, so long as one label fits."""
+
+    def __init__(self, labels: Iterable[str], noun: str) -> None:
+        self.labels = dict.fromkeys(labels)
+        self.noun = noun
+
+    def find(self, text: str) -> str | None:
+        if text in self.labels:
+            return text
+        if text.strip() in self.labels:
+            return text.strip()
+        fits = self._by_folded.get(folded(text)) or self._by_number.get(label_number(text), [])
+        if len(fits) > 1:
+            raise BayesError(f"{quoted(text)} could mean {listed(fits, 'or')}", "Write one of them exactly.")
+        return fits[0] if fits else None
+
+    def require(self, text: str) -> str:
+        label = self.find(text)
+        if label is None:
+            raise self.unknown(text)
+        return label
+
+    def nearest(self, text: str, cutoff: float = 0.6) -> str | None:
+        close = get_close_matches(folded(text)[:200], self._by_folded, 1, cutoff)
+        return self._by_folded[close[0]][0] if close else None
+
+    def unknown(self, text: str) -> BayesError:
+        near = self.nearest(text)
+        guess = f"Did you mean {quoted(near)}? " if near else ""
+        return BayesError(f"unknown {self.noun} {quoted(text)}", f"{guess}Use {listed(self.labels, 'or', 20)}.")
+
+    @cached_property
+    def _by_folded(self) -> dict[str, list[str]]:
+        return {str(key): labels for key, labels in self._grouped(folded).items()}
+
+    @cached_property
+    def _by_number(self) -> dict[Hashable, list[str]]:
+        return self._grouped(label_number)
+
+    def _grouped(self, key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:
+        groups: dict[Hashable, list[str]] = {}
+        for label in self.labels:
+            groups.setdefault(key(label), []).append(label)
+        groups.pop(None, None)
+        return groups

@@ -1,0 +1,99 @@
+"""Numbers read exactly from their text, and written back."""
+
+import re
+from decimal import Context, Decimal
+from fractions import Fraction
+
+from bayescli import limits
+from bayescli.errors import BayesError, quoted
+
+_DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]+))?\s*(%?)")
+
+
+def parse_number(text: str) -> Fraction | None:
+    """`0.6`, `.6`, `3/5`, `60%` or `6e-1`; None for anything else."""
+    match = _DECIMAL.fullmatch(text) or _DECIMAL.fullmatch(text.strip().replace("−", "-"))
+    if not match:
+        if text.count("/") != 1 or "%" in text:
+            return None
+        top, bottom = map(parse_number, text.split("/"))
+        return top / bottom if top is not None and bottom else None
+    sign, whole, decimals, exponent, percent = match.groups()
+    if len(text) > limits.NUMBER_CHARACTERS or (exponent and abs(int(exponent)) > limits.EXPONENT):
+        raise BayesError(
+            f"the number {quoted(text)} is past the limit",
+            f"Keep to {limits.NUMBER_CHARACTERS} digits and an exponent within ±{limits.EXPONENT}.",
+        )
+    power = int(exponent or 0) - len(decimals) - 2 * len(percent)
+    digits = int(sign + whole + decimals)
+    return Fraction(digits, 10**-power) if power < 0 else Fraction(digits * 10**power)
+
+
+def label_number(label: str) -> Fraction | None:
+    """The number a label looks like, if any. A label such as `1e9999` is only text."""
+    try:
+        value = parse_number(label)
+    except BayesError:
+        return None
+    return value if value is None or abs(value) <= limits.MAGNITUDE else None
+
+
+def require_number(text: str) -> Fraction:
+    value = parse_number(text)
+    if value is None:
+        remedy = "Write a number such as 0.6, 3/5, 60% or 6e-1."
+        if re.fullmatch(r"[-+]?\d+,\d+", text.strip()):
+            remedy = "Write it with a decimal point, and no separator between thousands."
+        raise BayesError(f"{quoted(text)} is not a number", remedy)
+    return value
+
+
+def require_real(text: str) -> Fraction:
+    """A number that will be computed with as a double."""
+    value = require_number(text)
+    if value and not 1 / limits.MAGNITUDE <= abs(value) <= limits.MAGNITUDE:
+        raise BayesError(
+            f"the number {quoted(text)} is past the limit",
+            "Change the units, so that its size lies between 1e-100 and 1e100.",
+        )
+    return value
+
+
+def require_count(text: str) -> int:
+    value = require_number(text)
+    if value.denominator != 1 or not 0 <= value <= limits.COUNT:
+        raise BayesError(f"{quoted(text)} is not a count", "Write a whole number from 0 to 1e15.")
+    return int(value)
+
+
+def rounding_slack(texts: list[str]) -> Fraction:
+    """How far rounding to the typed digits can move the sum of these numbers.
+
+    A short number beside longer ones, like the 0.5 of `0.5, 0.497`, has only lost its trailing zeros.
+    """
+    typed = []
+    for match in filter(None, (_DECIMAL.fullmatch(text.strip()) for text in texts)):
+        _, whole, decimals, exponent, percent = match.groups()
+        last_place = int(exponent or 0) - len(decimals) - 2 * len(percent)
+        if last_place < 0:
+            typed.append((len((whole + decimals).lstrip("0")), last_place))
+    longest = max([2, *(length for length, _ in typed)])
+    finest = min((place for _, place in typed), default=0)
+    return sum((Fraction(10) ** (p if length == longest else finest) for length, p in typed), Fraction(0)) / 2
+
+
+def number_text(value: Fraction | float) -> str:
+    """The shortest text that reads back as this number."""
+    if not isinstance(value, Fraction):
+        return repr(value).removesuffix(".0")
+    if value.denominator == 1 and abs(value) < 10**16:
+        return str(value)
+    decimal = Context(prec=60).divide(Decimal(value.numerator), Decimal(value.denominator))
+    if decimal != value:
+        return str(value)
+    decimal = decimal.normalize(Context(prec=60))
+    return f"{decimal:f}" if -7 <= decimal.adjusted() < 16 else f"{decimal:e}"
+
+
+def approximate_text(value: Fraction) -> str:
+    return f"{Context(prec=12).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"

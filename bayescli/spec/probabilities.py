@@ -1,0 +1,60 @@
+"""Priors and likelihood rows: numbers that must add up to 1."""
+
+from collections.abc import Collection, Iterable
+from fractions import Fraction
+from math import lcm
+
+from bayescli.errors import Note
+from bayescli.spec.nodes import Node
+from bayescli.spec.numbers import approximate_text, require_number, rounding_slack
+
+MOST_ROUNDING = Fraction(5, 1000)
+
+
+def probability(node: Node, what: str, remedy: str = "") -> Fraction:
+    value = node.read(what, require_number)
+    if not 0 <= value.numerator <= value.denominator:
+        raise node.error(
+            f"{what} is {node.value}, which is not a probability",
+            remedy or "Write a number from 0 to 1, or a percentage with its % sign.",
+        )
+    return value
+
+
+def weight(node: Node, what: str) -> Fraction:
+    value = node.read(what, require_number)
+    if value < 0:
+        raise node.error(f"{what} is {node.value}, which is negative", "Write a number that is 0 or more.")
+    return value
+
+
+def total_of(values: Collection[Fraction], where: Node) -> Fraction:
+    common = 1
+    for denominator in {value.denominator for value in values}:
+        common = lcm(common, denominator)
+        if common.bit_length() > 200_000:
+            raise where.error("these fractions have too many different denominators", "Write them as decimals.")
+    return Fraction(sum(value.numerator * (common // value.denominator) for value in values), common)
+
+
+def check_total(total: Fraction, nodes: Iterable[Node], where: Node, what: str, remedy: str, note: Note) -> None:
+    """Accept a sum of 1, or with a note one that only rounding keeps from 1."""
+    miss = abs(total - 1)
+    if not miss:
+        return
+    found = f"{what} add up to {approximate_text(total)}"
+    if miss > MOST_ROUNDING or miss > rounding_slack([str(node.value) for node in nodes]):
+        raise where.error(f"{found}, not 1", remedy)
+    note(f"{where.place}: {found}; taken as rounding and rescaled to 1")
+
+
+def prior_shares(nodes: list[Node], key: str, where: Node, note: Note) -> list[Fraction]:
+    """The `prior` or `weight` values, as probabilities."""
+    use_weight = "For counts or any other scale, write weight in place of prior."
+    values = [probability(n, key, use_weight) if key == "prior" else weight(n, key) for n in nodes]
+    total = total_of(values, where)
+    if key == "prior":
+        check_total(total, nodes, where, "the priors", f"Correct them. {use_weight}", note)
+    elif not total:
+        raise where.error("every weight is 0", "Give at least one a weight above 0.")
+    return values if total == 1 else [value / total for value in values]

@@ -1,0 +1,43 @@
+"""A spec, with everything observed so far, back to YAML."""
+
+from typing import Any, ClassVar
+
+import yaml
+
+from bayescli import limits
+from bayescli.errors import BayesError
+from bayescli.spec.parse import FILE_KEYS, VERSION
+from bayescli.spec.types import Spec, Tally, value_text
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    # Every scalar is text here. Numbers are left bare, as they were typed; `yes` and `null` are quoted.
+    yaml_implicit_resolvers: ClassVar = {
+        first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith((":int", ":float"))]
+        for first, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
+    }
+
+
+def saved_spec(spec: Spec, tally: Tally) -> str:
+    dropped = ("version", "data", "counts", *FILE_KEYS)
+    document = {"version": str(VERSION)} | {k: v for k, v in spec.source.plain().items() if k not in dropped}
+    counts: dict[str, Any] = {}
+    for experiment, seen in tally.items():
+        into = counts.setdefault(experiment, {}) if experiment else counts
+        into.update((value_text(value), str(times)) for value, times in seen.items())
+    if counts:
+        document["counts"] = counts
+    if _size(document) <= limits.SPEC_NODES:
+        text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        if len(text) <= limits.SPEC_CHARACTERS:
+            return text
+    raise BayesError(
+        "there are too many distinct values to save in a spec that could be read again",
+        "Keep the data in its file, and name that as the spec's data_file.",
+    )
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, dict):
+        return 1 + len(value) + sum(map(_size, value.values()))
+    return 1 + sum(map(_size, value)) if isinstance(value, list) else 1

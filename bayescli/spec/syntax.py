@@ -1,0 +1,125 @@
+"""YAML text to nodes.
+
+Built from the parser's events, since PyYAML's loaders turn `no` into false, let a duplicate key win and
+expand aliases without limit.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+from bayescli import limits
+from bayescli.errors import BayesError, Problems, quoted
+from bayescli.spec.nodes import Node
+
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_PLAIN_TAGS = {"!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "map", "seq"))}
+_SYNTAX_HINT = (
+    "Check the indentation (spaces, not tabs) and that brackets and quotes are closed. "
+    "Put quotes round a label that starts with a symbol or holds ': '."
+)
+
+
+def read_yaml(text: str, file: str, problems: Problems) -> Node:
+    try:
+        next_event = _Parser(text).get_event
+        next_event()
+        if isinstance(next_event(), yaml.StreamEndEvent):
+            raise BayesError("the spec is empty", "For one to start from, run: bayes example coins", file)
+        root = _Composer(next_event, file, problems).node(next_event(), 0)
+        next_event()
+        after = next_event()
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = f"{file}:{min(mark.line, text.rstrip().count(chr(10))) + 1}" if mark else file
+        begun = error.context_mark
+        context = f" ({error.context} from line {begun.line + 1})" if error.context and begun else ""
+        raise BayesError(f"this is not valid YAML: {error.problem}{context}", _SYNTAX_HINT, place) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n") + 1
+        raise BayesError("the spec holds a control character", "Remove it.", f"{file}:{line}") from None
+    if not isinstance(after, yaml.StreamEndEvent):
+        place = f"{file}:{after.start_mark.line + 1}"
+        raise BayesError("a second YAML document starts here", "Keep one spec in a file.", place)
+    return root
+
+
+class _Composer:
+    def __init__(self, next_event: Callable[[], Any], file: str, problems: Problems) -> None:
+        self.next_event = next_event
+        self.file = file
+        self.problems = problems
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.size = 0
+        self.deepest = 0
+
+    def node(self, event: Any, depth: int) -> Node:
+        kind = type(event)
+        node = Node("", self.file, event.start_mark.line + 1)
+        if kind is yaml.AliasEvent:
+            return self._alias(event.anchor, node, depth)
+        if event.tag and event.tag not in _PLAIN_TAGS:
+            raise node.error(f"YAML tags such as {quoted(event.tag)} are not read", "Put the text in quotes.")
+        size, deepest = self.size, self.deepest
+        self.size += 1
+        self.deepest = depth
+        if kind is yaml.ScalarEvent:
+            node.value = event.value
+        else:
+            self._check_limits(node)
+            node.value = self._mapping(depth + 1) if kind is yaml.MappingStartEvent else self._list(depth + 1)
+            self._check_limits(node)
+        if event.anchor:
+            length = len(event.value) // 64 if kind is yaml.ScalarEvent else 0
+            self.anchors[event.anchor] = node, self.size - size + length, self.deepest - depth
+        self.deepest = max(deepest, self.deepest)
+        return node
+
+    def _alias(self, name: str, node: Node, depth: int) -> Node:
+        if name not in self.anchors:
+            raise node.error(
+                f"the alias *{name} refers to nothing before it, or to itself",
+                f"Define &{name} first, or put the text in quotes if it is a label.",
+            )
+        anchored, size, height = self.anchors[name]
+        self.size += size
+        self.deepest = max(self.deepest, depth + height)
+        self._check_limits(node)
+        node.value = anchored.value
+        return node
+
+    def _check_limits(self, node: Node) -> None:
+        if self.deepest > limits.SPEC_DEPTH:
+            raise node.error(f"the spec is nested more than {limits.SPEC_DEPTH} deep", "Check its brackets.")
+        if self.size > limits.SPEC_NODES:
+            raise node.error(
+                f"with its aliases expanded the spec has more than {limits.SPEC_NODES:,} values",
+                "Describe many hypotheses with parameters and a grid, and keep data in a data_file.",
+            )
+
+    def _list(self, depth: int) -> list[Node]:
+        items = []
+        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+            items.append(self.node(event, depth))
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+            key = self.node(event, depth)
+            name = key.value
+            if not isinstance(name, str) or not name.strip():
+                raise key.error("a key is empty, or is a list or mapping", "Write a name, in quotes if need be.")
+            value = self.node(self.next_event(), depth)
+            value.line = key.line
+            if name == "<<" and not getattr(event, "style", True):
+                for source in value.value if isinstance(value.value, list) else [value]:
+                    merged |= {k: v for k, v in source.mapping("<<", "<<: *name").items() if k not in merged}
+            elif name in own:
+                found = f"{quoted(name)} is given twice, first on line {own[name].line}"
+                self.problems.errors.append(key.error(found, "Remove or rename one of them."))
+            else:
+                own[name] = value
+        return merged | own if merged else own
