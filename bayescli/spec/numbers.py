@@ -86,9 +86,11 @@ def number_text(value: Fraction | float) -> str:
     """The shortest text that reads back as this number."""
     if not isinstance(value, Fraction):
         return repr(value).removesuffix(".0")
-    if value.denominator == 1 and abs(value) < 10**16:
-        return str(value)
-    decimal = Context(prec=60).divide(Decimal(value.numerator), Decimal(value.denominator))
+    top, bottom = value.as_integer_ratio()
+    if 10**7 % bottom == 0 and abs(top) < 10**16:
+        whole, part = divmod(abs(top) * (10**7 // bottom), 10**7)
+        return f"{'-' * (top < 0)}{whole}.{part:07}".rstrip("0").rstrip(".")
+    decimal = Context(prec=60).divide(Decimal(top), Decimal(bottom))
     if decimal != value:
         return str(value)
     decimal = decimal.normalize(Context(prec=60))

@@ -7,6 +7,7 @@ from math import prod
 from bayescli import limits
 from bayescli.errors import Note, Problems, quoted
 from bayescli.families import PRIORS
+from bayescli.spec.arguments import check_arguments
 from bayescli.spec.labels import Labels
 from bayescli.spec.likelihoods import (
     by_experiment,
@@ -50,6 +51,7 @@ def read_parameters(fields: dict[str, Node], note: Note) -> tuple[tuple[Paramete
                     experiments[name] = _shares(name, declared[name], node, parameters)
     problems.stop_if_any()
     _check_together(where, parameters, experiments)
+    check_arguments(parameters, experiments)
     return tuple(parameters.values()), {name: experiments[name] for name in declared}
 
 

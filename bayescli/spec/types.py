@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from bayescli.families.base import Family
+from bayescli.lazy import Array
 from bayescli.spec.nodes import Node
 from bayescli.spec.numbers import number_text
 
@@ -170,3 +171,33 @@ class RegressionSpec(NamedTuple):
     normal_approximation: bool
     decision: Decision | None
     data_file: StoredFile | None
+
+
+class Rows(NamedTuple):
+    """Complete rows of a table: an array of doubles or of text for each predictor."""
+
+    predictors: dict[str, Array]
+    # The outcome as recorded (a word as its position among the levels), and the level it belongs to.
+    outcome: Array
+    level: Array
+    files: tuple[str, ...]
+    file: Array
+    line: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.line)
+
+    def place(self, row: int) -> str:
+        name = self.files[self.file[row]]
+        return f"{name}:{self.line[row]}" if self.line[row] else name
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(
+            {name: column[rows] for name, column in self.predictors.items()},
+            self.outcome[rows],
+            self.level[rows],
+            self.files,
+            self.file[rows],
+            self.line[rows],
+        )

@@ -1,0 +1,1 @@
+"""Options, files and pipes to observations or rows."""

@@ -1,0 +1,187 @@
+"""The rows of a table that arrived together."""
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from bayescli import limits
+from bayescli.data.numerals import Numerals, is_missing
+from bayescli.data.text import Chunk
+from bayescli.errors import BayesError, counted, listed, quoted
+from bayescli.lazy import Array, np
+from bayescli.spec.labels import Labels
+
+# The separator of a file with one cell on each line.
+ONE_COLUMN = "\n"
+
+
+class Layout:
+    """What the blocks of one table share."""
+
+    def __init__(self, name: str, numerals: Numerals) -> None:
+        self.name = name
+        self.numerals = numerals
+        self.header: list[str] = []
+        self.header_line = 1
+        self.separator = ONE_COLUMN
+        self.empty_rows = 0
+
+    def find(self, column: str) -> int | None:
+        place = f"{self.name}:{self.header_line}"
+        try:
+            found = Labels(filter(None, self.header), "column").find(column)
+        except BayesError as error:
+            raise error.at(place) from None
+        if found is not None and self.header.count(found) > 1:
+            raise BayesError(f"two columns are called {quoted(found)}", "Rename one of them.", place)
+        return None if found is None else self.header.index(found)
+
+    def index(self, column: str) -> int:
+        index = self.find(column)
+        if index is None:
+            names = list(filter(None, self.header))
+            near = Labels(names, "column").nearest(column)
+            remedy = (f"Did you mean {quoted(near)}? " if near else "") + f"The header has {listed(names, most=30)}."
+            remedy = remedy if names else "The file needs a header row that names it."
+            raise BayesError(f"there is no column {quoted(column)}", remedy, f"{self.name}:{self.header_line}")
+        return index
+
+
+class Block:
+    """Cells as text, without the empty rows. Subclasses know how to split their format."""
+
+    def __init__(self, layout: Layout, chunk: Chunk) -> None:
+        self.layout = layout
+        self.text = chunk.text
+        self.first_line = chunk.line
+
+    def cells(self, column: int) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def lines(self) -> Sequence[int]:
+        raise NotImplementedError
+
+    def place(self, row: int) -> str:
+        return f"{self.layout.name}:{self.lines[row]}"
+
+    def tallied(self, column: int, expected: Sequence[str]) -> dict[str, int]:
+        """How often each cell occurs. `expected` are the cells that earlier blocks held."""
+        return Counter(self.cells(column))
+
+    def read(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[Array], list[list[str]], Sequence[int]]:
+        """Columns of doubles, with NaN where missing; columns of text; and each row's line."""
+        return [self._doubles(column) for column in numeric], [self.cells(column) for column in text], self.lines
+
+    def _doubles(self, column: int) -> Array:
+        cells, numerals = self.cells(column), self.layout.numerals
+        values = numerals.doubles(cells)
+        if values is not None:
+            return values
+        known = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                value = np.nan if is_missing(cell) else numerals.read(cell)
+                if value is None:
+                    remedy = "Correct it, or empty the cell if the value is missing."
+                    raise BayesError(f"{quoted(cell.strip())} is not a number", remedy)
+            except BayesError as error:
+                error.found = f"in column {quoted(self.layout.header[column])}, {error.found}"
+                raise error.at(self.place(cells.index(cell))) from None
+            known[cell] = float(value)
+        return np.array([known[cell] for cell in cells], float)
+
+
+class DelimitedBlock(Block):
+    def __init__(self, layout: Layout, chunk: Chunk) -> None:
+        super().__init__(layout, chunk)
+        layout.numerals.learn(self.text, layout.separator)
+
+    def cells(self, column: int) -> list[str]:
+        return self._split[0][column]
+
+    @property
+    def lines(self) -> Sequence[int]:
+        return self._split[1]
+
+    def tallied(self, column: int, expected: Sequence[str]) -> dict[str, int]:
+        if self.layout.separator == ONE_COLUMN and 0 < len(expected) <= 8 and "_split" not in vars(self):
+            # Searching for a few known lines makes no string for each. It holds if they account for every character.
+            counts: dict[str, int] = {}
+            for cell in sorted(expected, key=len, reverse=True):
+                counts[cell] = self.text.count(cell + "\n") - sum(n for k, n in counts.items() if k.endswith(cell))
+            if sum((len(cell) + 1) * n for cell, n in counts.items()) == len(self.text):
+                return {cell: n for cell, n in counts.items() if n}
+        return super().tallied(column, expected)
+
+    def read(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[Array], list[list[str]], Sequence[int]]:
+        layout = self.layout
+        if not numeric or layout.separator == ONE_COLUMN or layout.numerals.comma or not self.text.strip():
+            return super().read(numeric, text)
+        lines = self.text.split("\n")[:-1]
+        kinds = [(str(i), "f8" if i in numeric else "O" if i in text else "U1") for i in range(len(layout.header))]
+        try:
+            rows = np.loadtxt(lines, kinds, comments=None, delimiter=layout.separator, quotechar='"', ndmin=1)
+        except ValueError:
+            return super().read(numeric, text)
+        numbers = [np.ascontiguousarray(rows[str(i)]) for i in numeric]
+        irregular = len(rows) != len(lines) or (text and '"' in self.text and ' "' in self.text)
+        if irregular or not all(np.abs(column).max() <= limits.MAGNITUDE for column in numbers):
+            return super().read(numeric, text)
+        return numbers, [rows[str(i)].tolist() for i in text], range(self.first_line, self.first_line + len(rows))
+
+    @cached_property
+    def _split(self) -> tuple[list[list[str]], Sequence[int]]:
+        separator, width = self.layout.separator, len(self.layout.header)
+        size = self.text.count("\n")
+        if '"' not in self.text:
+            if separator == ONE_COLUMN:
+                columns, even = [self.text.split("\n")[:-1]], True
+            else:
+                cells = self.text.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
+                columns = [cells[i :: width + 1] for i in range(width)]
+                even = len(cells) == size * (width + 1) and cells[width :: width + 1].count("\n") == size
+            if even and all(map(str.strip, columns[0])):
+                return columns, range(self.first_line, self.first_line + size)
+        named = max((i + 1 for i, name in enumerate(self.layout.header) if name), default=1)
+        rows, lines = [], []
+        for row, line in split_rows(self.text, separator, self.first_line, self.layout.name):
+            if not "".join(row).strip():
+                self.layout.empty_rows += 1
+                continue
+            if len(row) < named or "".join(row[width:]).strip():
+                raise BayesError(
+                    f"this row has {counted(len(row), 'cell')}, but the header has {width}",
+                    f"Give every row the same columns, and put quotes round a cell that holds {separator!r}.",
+                    f"{self.layout.name}:{line}",
+                )
+            rows.append(row + [""] * (width - len(row)))
+            lines.append(line)
+        return [[row[i] for row in rows] for i in range(width)], lines
+
+
+def split_rows(text: str, separator: str, first_line: int, name: str) -> list[tuple[list[str], int]]:
+    """Each row, with the line it starts on."""
+    lines = text.split("\n")[:-1]
+    if separator == ONE_COLUMN:
+        return [([unquoted(line)], number) for number, line in enumerate(lines, first_line)]
+    csv.field_size_limit(limits.LINE_CHARACTERS)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, line = [], first_line
+    try:
+        for row in reader:
+            rows.append((row, line))
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise unclosed_quote(name, line) from None
+    return rows
+
+
+def unclosed_quote(name: str, line: int) -> BayesError:
+    return BayesError("a quote opens here and never closes", 'Close it, or write a " in a cell as "".', f"{name}:{line}")
+
+
+def unquoted(line: str) -> str:
+    cell = line.strip()
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else line

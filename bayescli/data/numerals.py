@@ -1,0 +1,75 @@
+"""Numbers as spreadsheets write them: decimal commas, and marks between thousands."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+
+from bayescli import limits
+from bayescli.errors import BayesError, quoted
+from bayescli.lazy import Array, np
+from bayescli.spec.numbers import parse_number
+
+_END = r"(?:[eE][-+]?\d+)?\s?%?"
+_WITH_COMMA = r"[-+−]?(?:\d*,\d+|[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+,\d+)" + _END
+_EITHER_WAY = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}\s?%?"
+_GROUPED = r"[-+−]?[1-9]\d{0,2}([,.'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)\.\d+)?\s?%?"
+
+
+def is_missing(cell: str) -> bool:
+    """In a column of numbers."""
+    return cell.strip().upper() in ("", "NA", "N/A", "#N/A")
+
+
+class Numerals:
+    """The numbers of one file. `1,234` is read only once the file, or the user, has shown which mark is decimal."""
+
+    def __init__(self, decimal: str | None = None) -> None:
+        self.declared = decimal
+        self.comma = decimal == "comma"
+
+    def learn(self, text: str, separator: str) -> None:
+        """Look through these lines for a number that can only have a decimal comma."""
+        if self.comma or self.declared or "," not in text or (separator == "," and '"' not in text):
+            return
+        bound = '"' if separator == "," else f'["\n{re.escape(separator)}]'
+        cells = re.finditer(f"{bound} *({_WITH_COMMA}) *(?={bound})", "\n" + text)
+        self.comma = any(not re.fullmatch(_EITHER_WAY, cell[1]) for cell in cells)
+
+    def plain(self, cell: str) -> str:
+        """The cell with a decimal point and no grouping, if it is a number; else as it is."""
+        cell = cell.strip()
+        if re.fullmatch(_EITHER_WAY, cell) and not self.declared and self.comma == ("." in cell):
+            raise BayesError(
+                f"{quoted(cell)} is ambiguous: the mark may be a decimal one, or separate thousands",
+                "Give --decimal point or --decimal comma, or save the numbers with no thousands separator.",
+            )
+        grouped = re.fullmatch(_GROUPED, cell)
+        one_mark = grouped and re.fullmatch(_EITHER_WAY, cell)
+        if grouped and not (one_mark and self.comma == ("," in cell)):
+            return cell.replace(grouped[1], "")
+        if self.declared != "point" and re.fullmatch(_WITH_COMMA, cell):
+            return re.sub(r"[.\s]", "", cell).replace(",", ".")
+        return cell
+
+    def read(self, cell: str) -> Fraction | None:
+        value = parse_number(self.plain(cell))
+        if value is not None and abs(value) > limits.MAGNITUDE:
+            raise BayesError(f"the number {quoted(cell)} is past the limit", "Change the units: 1e100 is the most.")
+        return value
+
+    def doubles(self, cells: Sequence[str]) -> Array:
+        """All at once, NaN where missing; None unless every cell is a plain decimal within the limit."""
+        text = "\n".join(["nan" if cell in ("", "NA") else cell for cell in cells])
+        if self.comma and "." not in text:
+            text = text.replace(",", ".")
+        elif self.comma:
+            return None
+        if not text.isascii() or text.encode().replace(b"nan", b"").translate(None, b"0123456789.eE+- \n"):
+            return None
+        try:
+            values = np.array(text.split("\n"), float)
+        except ValueError:
+            return None
+        marked_missing = cells.count("") + cells.count("NA")
+        fits = len(values) == len(cells) == np.count_nonzero(np.abs(values) <= limits.MAGNITUDE) + marked_missing
+        return values if fits else None

@@ -1,0 +1,193 @@
+"""Rows of predictors and outcomes: for training, for testing, and as cases to predict."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from bayescli.data.blocks import Block, Layout
+from bayescli.data.numerals import Numerals, is_missing
+from bayescli.data.table import naming, open_table
+from bayescli.data.text import Reading
+from bayescli.data.vocabulary import check_on_scale
+from bayescli.errors import BayesError, Note, counted, listed, quoted
+from bayescli.lazy import Array, np
+from bayescli.spec.labels import Labels, folded
+from bayescli.spec.numbers import label_number, number_text, require_real
+from bayescli.spec.types import RegressionSpec, Rows, Scale
+
+
+class FileRows(NamedTuple):
+    rows: Rows
+    skipped: int
+    layout: Layout
+    # Kept for cases alone, whose other columns are printed again.
+    blocks: list[Block]
+
+
+def read_rows(
+    path: str, reading: Reading, spec: RegressionSpec, is_text: dict[str, bool], with_outcome: bool = True
+) -> FileRows:
+    """`is_text` says which predictors are categories; those it leaves out are settled here, and added."""
+    names = [*spec.predictors, *([spec.outcome] if with_outcome else [])]
+    layout, blocks = open_table(path, reading, naming(names))
+    index = {name: layout.index(name) for name in names}
+    words = Labels(spec.scale.labels, "level") if spec.scale and not spec.scale.edges else None
+    parts: dict[str, list[Array]] = {name: [] for name in names}
+    lines, kept = [], []
+    for block in blocks:
+        if unsettled := [name for name in spec.predictors if name not in is_text]:
+            if not block.lines:
+                continue
+            for name in unsettled:
+                is_text[name] = name in spec.categories or _mostly_text(block.cells(index[name]), layout.numerals)
+        text = [name for name in names if is_text.get(name, words is not None)]
+        numeric = [name for name in names if name not in text]
+        try:
+            numbers, cells, at = block.read([index[name] for name in numeric], [index[name] for name in text])
+        except BayesError as error:
+            if error.found.endswith("is not a number") and with_outcome and quoted(spec.outcome) not in error.found:
+                error.remedy += " If the column holds categories, list it under categories in the spec."
+            raise
+        for name, values in zip(numeric, numbers, strict=True):
+            parts[name].append(values)
+        for name, column in zip(text, cells, strict=True):
+            of_levels = words if name == spec.outcome else None
+            parts[name].append(positions(column, of_levels, block) if of_levels else _stripped(column))
+        lines.append(np.arange(at.start, at.stop) if isinstance(at, range) else np.array(at, int))
+        if not with_outcome:
+            kept.append(block)
+    columns = {name: np.concatenate(parts.pop(name) or [np.empty(0)]) for name in names}
+    line = np.concatenate(lines or [np.empty(0, int)])
+    complete = np.ones(len(line), bool)
+    for column in columns.values():
+        complete &= column != "" if column.dtype == object else ~np.isnan(column)
+    outcome = columns.pop(spec.outcome) if with_outcome else np.zeros(len(line))
+    rows = Rows(columns, outcome, outcome, (layout.name,), np.zeros(len(line), np.int16), line)
+    if skipped := len(line) - int(complete.sum()):
+        where = listed(map(str, line[~complete][:7].tolist()[:6])) + (" and others" if skipped > 6 else "")
+        reading.note(f"{layout.name}: skipped {counted(skipped, 'row')} with a missing value (line {where})")
+        rows = rows.take(complete)
+    if not rows.size:
+        raise BayesError("there are no complete rows here", f"Each needs {listed(names)}.", layout.name)
+    if with_outcome and spec.scale:
+        rows = rows._replace(level=rows.outcome.astype(int) if words else _levels(rows, spec, spec.scale, reading.note))
+    return FileRows(rows, skipped, layout, kept)
+
+
+def _mostly_text(cells: list[str], numerals: Numerals) -> bool:
+    """By majority, so that one typo is an error and does not turn numbers into categories."""
+    present = Counter(cell for cell in cells[:200] if not is_missing(cell))
+    numbers = 0
+    for cell, times in present.items():
+        try:
+            numbers += times * (numerals.read(cell) is not None)
+        except BayesError:
+            numbers += times
+    return numbers * 2 < present.total()
+
+
+def _stripped(cells: list[str]) -> Array:
+    shared = {cell: cell.strip() for cell in set(cells)}
+    return np.array([shared[cell] for cell in cells], object)
+
+
+def positions(cells: list[str], labels: Labels, block: Block) -> Array:
+    """Each cell's position among the labels, or NaN for a missing one."""
+    numeric = all(label_number(label) is not None for label in labels.labels)
+    order = {label: float(i) for i, label in enumerate(labels.labels)}
+    known = {}
+    for cell in dict.fromkeys(cells):
+        try:
+            missing = is_missing(cell) if numeric else not cell.strip()
+            label = None if missing else labels.find(cell) or labels.require(block.layout.numerals.plain(cell))
+        except BayesError as error:
+            raise error.at(block.place(cells.index(cell))) from None
+        known[cell] = np.nan if label is None else order[label]
+    return np.fromiter(map(known.__getitem__, cells), float, len(cells))
+
+
+def _levels(rows: Rows, spec: RegressionSpec, scale: Scale, note: Note) -> Array:
+    for row in np.flatnonzero((rows.outcome < scale.reach[0]) | (rows.outcome > scale.reach[1]))[:1]:
+        try:
+            check_on_scale(float(rows.outcome[row]), scale)
+        except BayesError as error:
+            error.found = f"in column {quoted(spec.outcome)}, {error.found}"
+            raise error.at(rows.place(row)) from None
+    return levels_of(rows.outcome, scale, rows.place, note)
+
+
+def levels_of(values: Array, scale: Scale, place: Callable[[int], str], note: Note) -> Array:
+    """The nearest level, halves going up, or the bin."""
+    past = np.flatnonzero((values < scale.edges[0]) | (values > scale.edges[-1]))
+    if len(past):
+        more = f" (as do {len(past) - 1:,} more)" if len(past) > 1 else ""
+        value = number_text(float(values[past[0]]))
+        note(f"{place(int(past[0]))}: {value} is just past the end of the scale, and counts as the end{more}")
+    return np.searchsorted(scale.edges[1:-1], values, side="right")
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    return Rows(
+        {name: np.concatenate([part.predictors[name] for part in parts]) for name in parts[0].predictors},
+        np.concatenate([part.outcome for part in parts]),
+        np.concatenate([part.level for part in parts]),
+        tuple(part.files[0] for part in parts),
+        np.concatenate([part.file + i for i, part in enumerate(parts)]),
+        np.concatenate([part.line for part in parts]),
+    )
+
+
+def with_one_spelling(rows: Rows, spec: RegressionSpec, note: Note) -> Rows:
+    """Categories that differ only in case are one, unless the spec lists the column under `categories`."""
+    columns = dict(rows.predictors)
+    for name, column in rows.predictors.items():
+        if column.dtype != object or name in spec.categories:
+            continue
+        counts = Counter(column.tolist())
+        keep = "If they are meant as typed, list the column under categories in the spec."
+        if len(counts) > max(10, rows.size / 2):
+            found = f"column {quoted(name)} is text, with {len(counts):,} different values such as {quoted(column[0])}"
+            raise BayesError(found, f"If they are numbers, remove their units. {keep}", rows.place(0))
+        usual: dict[str, str] = {}
+        for label in sorted(counts, key=lambda label: (-counts[label], label)):
+            first = usual.setdefault(folded(label), label)
+            place = rows.place(int(np.argmax(column == label))) if first != label else ""
+            # Genotypes such as AA, Aa and aa differ in nothing else.
+            if place and len(label) == 2 and label.lower() != "no":
+                found = f"in column {quoted(name)}, {quoted(label)} and {quoted(first)} differ only in case"
+                raise BayesError(found, f"Spell them alike. {keep}", place)
+            if place:
+                note(f"{place}: in column {quoted(name)}, took {quoted(label)} as {quoted(first)}")
+        if len(usual) < len(counts):
+            spelling = {label: usual[folded(label)] for label in counts}
+            columns[name] = np.array([spelling[label] for label in column], object)
+        if "NA" in counts:
+            note(f"{rows.files[0]}: in column {quoted(name)}, NA is a category; empty the cells if it means missing")
+    return rows._replace(predictors=columns)
+
+
+def typed_cases(texts: Sequence[str], is_text: Mapping[str, bool], every_predictor: Sequence[str]) -> Rows:
+    """`sat=400,hgpa=1`, once for each case. It may name other models' predictors too."""
+    known = Labels(every_predictor, "predictor")
+    columns: dict[str, list[str | float]] = {name: [] for name in is_text}
+    for text in texts:
+        try:
+            given = {}
+            for pair in re.split(r",(?=[^,=]*=)", text) if text else ():
+                name, equals, value = pair.partition("=")
+                if not equals or not value.strip() or not every_predictor or known.require(name) in given:
+                    example = ",".join(f"{name}=..." for name in known.labels)
+                    raise BayesError(f"cannot read {quoted(pair)}", f"Give each predictor once: --at {example}")
+                given[known.require(name)] = value.strip()
+            if absent := [name for name in is_text if name not in given]:
+                raise BayesError(f"there is no value for {listed(absent)}", "Give one for every predictor.")
+            for name, column in columns.items():
+                column.append(given[name] if is_text[name] else float(require_real(given[name])))
+        except BayesError as error:
+            raise error.at(f"--at {text}") from None
+    arrays = {name: np.array(column, object if is_text[name] else float) for name, column in columns.items()}
+    zeros = np.zeros(len(texts), int)
+    return Rows(arrays, zeros, zeros, tuple(f"--at {text}" for text in texts), np.arange(len(texts)), zeros)

@@ -1,0 +1,132 @@
+"""Files and pipes as text, in whole lines, as it arrives."""
+
+import codecs
+import io
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import NamedTuple, cast
+
+from bayescli import limits
+from bayescli.data.samples import locate
+from bayescli.errors import BayesError, Note, quoted
+
+STDIN = "-"
+_CHUNK_BYTES = 1 << 18
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_RESAVE = "Save it as UTF-8 text (in a spreadsheet: Save As, CSV UTF-8)"
+
+Progress = Callable[[str, float, float | None], None]
+
+
+class Chunk(NamedTuple):
+    """Lines that each end in a newline, and the number of the first."""
+
+    text: str
+    line: int
+
+
+class Reading(NamedTuple):
+    """How to read files, and whom to tell about it."""
+
+    note: Note
+    progress: Progress
+    encoding: str | None = None
+    decimal: str | None = None
+    # What pipes have given, where several specs each need it.
+    kept: dict[str, list[Chunk]] | None = None
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == STDIN else path.encode(errors="replace").decode()
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    """Equal for two names of one file."""
+    try:
+        found = os.fstat(sys.stdin.fileno()) if path == STDIN else os.stat(locate(path))
+    except (OSError, ValueError, AttributeError):
+        return None
+    return found.st_dev, found.st_ino
+
+
+def read_spec_text(path: str) -> str:
+    pieces, size = [], 0
+    for piece in _decoded(path, "utf-8", lambda *_: None, f"{_RESAVE.partition(' (')[0]}."):
+        pieces.append(piece)
+        size += len(piece)
+        if size > limits.SPEC_CHARACTERS:
+            raise BayesError(
+                f"the spec is longer than {limits.SPEC_CHARACTERS:,} characters",
+                "Describe many hypotheses with parameters and a grid, and keep data in a data_file.",
+                display_name(path),
+            )
+    return "".join(pieces)
+
+
+def read_chunks(path: str, reading: Reading) -> Iterator[Chunk]:
+    if reading.kept is None or (path != STDIN and os.path.isfile(locate(path))):
+        return _chunks(path, reading)
+    if path not in reading.kept:
+        reading.kept[path] = list(_chunks(path, reading))
+    return iter(reading.kept[path])
+
+
+def _chunks(path: str, reading: Reading) -> Iterator[Chunk]:
+    remedy = f"{_RESAVE}, or name its encoding, such as --encoding cp1252 or --encoding utf-16."
+    pending, line = "", 1
+    try:
+        for piece in _decoded(path, reading.encoding or "utf-8", reading.progress, remedy):
+            if len(pending) + (piece.find("\n") + 1 or len(piece)) > limits.LINE_CHARACTERS:
+                found = f"this line is longer than {limits.LINE_CHARACTERS:,} characters"
+                raise BayesError(found, "Put one observation on each line.", f"{display_name(path)}:{line}")
+            whole, newline, pending = (pending + piece).rpartition("\n")
+            if newline:
+                yield Chunk(whole + newline, line)
+                line += whole.count("\n") + 1
+    except BayesError as error:
+        raise error.at(display_name(path)) from None
+    if pending:
+        yield Chunk(pending + "\n", line)
+
+
+def _decoded(path: str, encoding: str, progress: Progress, remedy: str) -> Iterator[str]:
+    name = display_name(path)
+    if path.lower().endswith(_WORKBOOKS):
+        raise BayesError("this is a workbook, not text", "In the spreadsheet choose Save As, CSV UTF-8.", name)
+    decoder = io.IncrementalNewlineDecoder(_decoder(encoding), translate=True)
+    done = 0
+    try:
+        with ExitStack() as stack:
+            if path == STDIN and sys.stdin is None:
+                raise BayesError("standard input is closed", "Pipe something in, or name a file.", name)
+            opened = sys.stdin.buffer if path == STDIN else stack.enter_context(open(locate(path), "rb"))
+            stream = cast(io.BufferedReader, opened)
+            found = None if path == STDIN else os.fstat(stream.fileno())
+            size = found.st_size if found and stat.S_ISREG(found.st_mode) else None
+            while True:
+                raw = stream.read1(_CHUNK_BYTES)
+                text = decoder.decode(raw, final=not raw)
+                if "\0" in text:
+                    raise BayesError(f"this is not {encoding} text: it holds zero bytes", remedy, name)
+                yield text.removeprefix("\ufeff")
+                if not raw:
+                    return
+                done += len(raw)
+                progress(f"Reading {name}", done, size)
+    except UnicodeError as error:
+        bad = error.object[error.start : error.start + 1].hex() if isinstance(error, UnicodeDecodeError) else ""
+        raise BayesError(f"this is not {encoding} text" + (bad and f": it holds the byte {bad}"), remedy, name) from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        raise BayesError(f"cannot read this: {reason.lower()}", "Check the name and the folder.", name) from None
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "text".encode(encoding)
+        return codecs.getincrementaldecoder(encoding)()
+    except (LookupError, ValueError):
+        raise BayesError(f"unknown encoding {quoted(encoding)}", "Try utf-8, utf-16, cp1252 or latin-1.") from None

@@ -1,0 +1,142 @@
+"""What a piece of text means as a datum under one spec."""
+
+import re
+from fractions import Fraction
+
+from bayescli import limits
+from bayescli.data.numerals import Numerals
+from bayescli.errors import BayesError, listed, quoted
+from bayescli.spec.labels import Labels
+from bayescli.spec.numbers import label_number, number_text, parse_number, require_count
+from bayescli.spec.types import Datum, Experiment, Scale, Spec, Value, exact_value
+
+
+def check_on_scale(value: float, scale: Scale | None) -> None:
+    if scale and not scale.reach[0] <= value <= scale.reach[1]:
+        ends = f"{number_text(scale.edges[0])} to {number_text(scale.edges[-1])}"
+        remedy = f"Correct it, or widen the {'levels' if scale.levels else 'cuts (-inf and inf are allowed)'}."
+        raise BayesError(f"{number_text(value)} is off the scale, which runs from {ends}", remedy)
+
+
+class Vocabulary:
+    def __init__(self, spec: Spec) -> None:
+        self.experiments = spec.experiments
+        self.names = Labels(filter(None, spec.experiments), "experiment")
+        self.outcomes: dict[str | None, Labels] = {
+            name: Labels(each.outcomes, f"outcome of {name}:" if name else "outcome")
+            for name, each in spec.experiments.items()
+            if each.kind == "labels"
+        }
+        self.outcomes[None] = Labels(spec.evidence, "evidence")
+        self.numeric = [name for name, each in spec.experiments.items() if each.kind != "labels"]
+
+    def labels(self) -> Labels:
+        """Every datum that can be listed, written in full."""
+        every = (str(Datum(name, label)) for name, each in self.outcomes.items() for label in each.labels)
+        return Labels(every, "outcome")
+
+    def only_numbers(self, experiment: str | None) -> bool:
+        """Whether `NA` here can only mean that a number is missing."""
+        groups = self.outcomes.values() if experiment is None else [self.outcomes.get(experiment, Labels((), ""))]
+        return all(label_number(label) is not None for each in groups for label in each.labels)
+
+    def find(self, text: str, numerals: Numerals | None = None, experiment: str | None = None) -> Datum | None:
+        """The one datum this whole text names."""
+        names = [*self.experiments, None] if experiment is None else [experiment]
+        found = [datum for name in names if (datum := self._within(name, text, numerals))]
+        if len(found) > 1:
+            found = [datum for datum in found if datum.value == text.strip()] or found
+        if len(found) > 1:
+            raise BayesError(f"{quoted(text)} could be {listed(map(str, found), 'or')}", "Write which you mean.")
+        if found or experiment is not None:
+            return next(iter(found), None)
+        return next(filter(None, (self._within(name, rest, numerals) for name, rest in self._prefixed(text))), None)
+
+    def require(self, text: str, numerals: Numerals | None = None, experiment: str | None = None) -> Datum:
+        datum = self.find(text, numerals, experiment)
+        if datum:
+            return datum
+        if experiment is None:
+            experiment, text = next(iter(self._prefixed(text)), (None, text))
+        if experiment is None and "=" in text and self.names.labels:
+            raise self.names.unknown(text.partition("=")[0].strip())
+        if experiment in self.numeric or (experiment is None and not self.labels().labels):
+            raise BayesError(f"{quoted(text.strip())} is not a number", "Write one such as 3, 0.6, 3/5 or 6e-1.")
+        raise (self.labels() if experiment is None else self.outcomes[experiment]).unknown(text.strip())
+
+    def typed(self, text: str) -> list[Datum]:
+        """`H`, `H,T`, `H T`, or `HT` when every outcome is one letter. A whole label wins over any splitting."""
+        if datum := self.find(text):
+            return [datum]
+        if self.numeric and re.search(r"\d,0\d|\d,\d\S*\s+[-+.\d]", text):
+            raise BayesError(
+                f"in {quoted(text)} a comma may be part of a number, or lie between two",
+                "Write numbers with a decimal point and no thousands separator, and one kind of gap between them.",
+            )
+        pieces = [piece for piece in text.split(",") if piece.strip()] if "," in text else text.split()
+        if not pieces:
+            raise BayesError("there is no datum here", "Write an outcome, such as H.")
+        if pieces != [text]:
+            try:
+                return [datum for piece in pieces for datum in self.typed(piece)]
+            except BayesError:
+                # A misspelt label of several words is better reported whole.
+                if "," in text or not self.labels().nearest(text, 0.8):
+                    raise
+        letters = {letter: self._letter(letter) for letter in set(text)}
+        spelt = [datum for letter in text if (datum := letters[letter])]
+        return spelt if len(spelt) == len(text) else [self.require(text)]
+
+    def counts(self, text: str) -> list[tuple[Datum, int]]:
+        """`H=140,T=110`. A label may itself hold commas and equals signs."""
+        pairs, held = [], ""
+        for piece in text.split(","):
+            held += piece
+            label, equals, times = held.rpartition("=")
+            if equals and (datum := self.find(label)) and not self.find(held):
+                pairs.append((datum, require_count(times)))
+                held = ""
+            elif held.strip():
+                held += ","
+            if len(held) > 10_000:
+                break
+        if held.strip() or not pairs:
+            label, equals, _ = held.partition(",")[0].rpartition("=")
+            if equals and not self.find(held.partition(",")[0]):
+                self.require(label)
+            example = "a=buy=12,a=leave=88" if self.names.labels else "H=140,T=110"
+            raise BayesError(f"{quoted(held.rstrip(','))} is not an outcome and its count", f"Write it like {example}.")
+        return pairs
+
+    def number(self, experiment: Experiment, value: Fraction | float) -> Value:
+        """A count as an integer; a measurement as the double that reads back as it, if one does."""
+        if abs(value) > (limits.COUNT if experiment.kind == "counts" else limits.MAGNITUDE):
+            raise BayesError("this number is past the limit", "Counts go up to 1e15 and measurements to 1e100.")
+        check_on_scale(float(value), experiment.scale)
+        if experiment.kind == "measurements":
+            return float(value) if isinstance(value, float) or exact_value(float(value)) == value else value
+        if value % 1:
+            remedy = "Correct it, or use a family of measurements."
+            raise BayesError(f"{number_text(value)} is not a whole number, as a count must be", remedy)
+        return int(value)
+
+    def _within(self, name: str | None, text: str, numerals: Numerals | None) -> Datum | None:
+        if name in self.outcomes:
+            label = self.outcomes[name].find(text)
+            if label is None and numerals and name is not None and self.only_numbers(name):
+                label = self.outcomes[name].find(numerals.plain(text))
+            return None if label is None else Datum(name, label)
+        value = numerals.read(text) if numerals else parse_number(text)
+        return None if value is None else Datum(name, self.number(self.experiments[name or ""], value))
+
+    def _prefixed(self, text: str) -> list[tuple[str, str]]:
+        """The ways to read this as experiment=result."""
+        if not self.names.labels:
+            return []
+        marks = [i for i, character in enumerate(text[:1000]) if character == "="]
+        return [(name, text[i + 1 :]) for i in marks if (name := self.names.find(text[:i]))]
+
+    def _letter(self, letter: str) -> Datum | None:
+        labels = [label for each in self.experiments.values() for label in each.outcomes]
+        spellable = labels and all(len(label) == 1 and not label.isdigit() for label in labels)
+        return self.find(letter) if spellable and not letter.isdigit() else None
