@@ -119,3 +119,6 @@ class Lomax(Family):
     def moments(self) -> tuple[Array, Array]:
         mean = np.where(self.shape > 1, self.rate / (self.shape - 1), inf)
         return mean, np.where(self.shape > 2, mean**2 * self.shape / (self.shape - 2), inf)
+
+    def quantile(self, below: Array, above: Array) -> Array:
+        return self.rate * np.expm1(-np.where(below < above, np.log1p(-below), np.log(above)) / self.shape)

@@ -202,6 +202,9 @@ class Uniform(Family):
     def moments(self) -> tuple[Array, Array]:
         return (self.low + self.high) / 2, (self.high - self.low) ** 2 / 12
 
+    def quantile(self, below: Array, above: Array) -> Array:
+        return self.low * above + self.high * below
+
     @classmethod
     def condense(cls, x: Array, times: Array) -> tuple[Array, Array]:
         return DiscreteUniform.condense(x, times)
@@ -229,9 +232,6 @@ class Lognormal(Normal):
 
     def quantile(self, below: Array, above: Array) -> Array:
         return np.exp(super().quantile(below, above))
-
-    def mode(self) -> Array:
-        return np.exp(self.mean - self.sd**2)
 
     @classmethod
     def condense(cls, x: Array, times: Array) -> tuple[Array, Array]:

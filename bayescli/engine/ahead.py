@@ -1,0 +1,93 @@
+"""Predictions past the next outcome. They average over the hypotheses once, at the end."""
+
+from fractions import Fraction
+from math import comb, inf, isqrt
+from typing import NamedTuple
+
+from bayescli import limits
+from bayescli.engine.belief import Belief
+from bayescli.engine.column import Column, ExactColumn, LogColumn, column_of, product
+from bayescli.engine.conjugate import Conjugate
+from bayescli.engine.discrete import Discrete
+from bayescli.engine.forecast import handle_leakage
+from bayescli.engine.pairs import Shares
+from bayescli.engine.probability import times
+from bayescli.engine.rules import total_probability
+from bayescli.engine.summary import IntervalKind, Summary, summarise_points
+from bayescli.engine.tilting import log_tilted_sums
+from bayescli.errors import BayesError
+from bayescli.families.compound import BetaBinomial
+from bayescli.families.functions import log_choose, log_sum
+from bayescli.lazy import Array, np
+from bayescli.spec.types import Datum, value_text
+
+
+class CountForecast(NamedTuple):
+    """How many of the next `trials` results will be `outcome`."""
+
+    outcome: str
+    trials: int
+    probabilities: Column
+    at_least: Column
+    summary: Summary
+
+
+def count_forecast(belief: Belief, datum: Datum, trials: int, kind: IntervalKind) -> CountForecast:
+    """`datum` is an outcome, a count, or the label of a bin."""
+    experiment = datum.experiment or ""
+    pair = belief.pairs.get(experiment) if isinstance(belief, Conjugate) else None
+    if isinstance(belief, Conjugate) and isinstance(pair, Shares):
+        state = belief.states[pair.parameter]
+        mine = state[pair.slot[str(datum.value)]]
+        probabilities = _beta_binomial(trials, mine, sum(state) - mine)
+    else:
+        if isinstance(belief, Conjugate):
+            belief = belief.on_grid(experiment, max(4001, 100 * isqrt(trials)))
+        probabilities = _mixed_binomial(belief.probabilities, _chance(belief, datum), trials)
+    summary = summarise_points(np.arange(trials + 1.0), probabilities, kind, Fraction)
+    return CountForecast(value_text(datum.value), trials, probabilities, probabilities.totals_onward(), summary)
+
+
+def _chance(belief: Discrete, datum: Datum) -> Column:
+    likelihood = belief.model.likelihoods[datum.experiment or ""]
+    scale = likelihood.experiment.scale
+    if scale is None or not isinstance(datum.value, str):
+        return likelihood.column(datum.value)
+    if scale.leakage == "truncate":
+        raise BayesError("--next has no meaning once leakage is rescaled away", "Use leakage keep or fold.")
+    bins = handle_leakage(likelihood.log_table(slice(0, likelihood.size)), scale)
+    return LogColumn(bins[scale.labels.index(datum.value)])
+
+
+def _beta_binomial(trials: int, a: Fraction, b: Fraction) -> Column:
+    if trials <= 300:
+        family = BetaBinomial(trials=trials, a=a, b=b)
+        masses = [mass for k in range(trials + 1) if (mass := family.exact(Fraction(k))) is not None]
+        if len(masses) > trials:
+            return column_of(masses)
+    return LogColumn(BetaBinomial(trials=trials, a=float(a), b=float(b)).log_density(np.arange(trials + 1.0)))
+
+
+def _mixed_binomial(belief: Column, chance: Column, trials: int) -> Column:
+    if isinstance(belief, ExactColumn) and isinstance(chance, ExactColumn) and trials * len(belief) <= 5000:
+        miss = chance.complement()
+        if isinstance(belief * product([(chance, trials)]), ExactColumn):
+            orders = (total_probability(belief, product([(chance, k), (miss, trials - k)])) for k in range(trials + 1))
+            return column_of([times(Fraction(comb(trials, k)), each) for k, each in enumerate(orders)])
+    if len(belief) * trials > 50 * limits.EVALUATIONS:
+        raise BayesError("the hypotheses times --next are past the limit of 1e11", "Use a coarser grid.")
+    sums = np.full(trials + 1, -inf)
+    for start in range(0, len(belief), 1 << 16):
+        part = slice(start, start + (1 << 16))
+        weights, hits = belief.in_logs.take(part).logs, chance.in_logs.take(part)
+        sums = np.logaddexp(sums, _log_orders(weights, hits.logs, hits.complement().logs, trials))
+    return LogColumn(sums + log_choose(trials, np.arange(trials + 1.0))).normalised()
+
+
+def _log_orders(weights: Array, hit: Array, miss: Array, trials: int) -> Array:
+    """For each number of hits, the probability of one order of them."""
+    usual = np.isfinite(weights + hit + miss)
+    sums = log_tilted_sums((weights + trials * miss)[usual], (hit - miss)[usual], trials + 1)
+    sums[0] = np.logaddexp(sums[0], log_sum(weights[hit == -inf]))
+    sums[-1] = np.logaddexp(sums[-1], log_sum(weights[miss == -inf]))
+    return sums

@@ -1,0 +1,218 @@
+"""An experiment's likelihood under every hypothesis at once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from math import inf
+
+from bayescli import limits
+from bayescli.engine.column import EXACT_ROWS, Column, LogColumn, column_of, from_logs, product
+from bayescli.engine.forecast import log_bins
+from bayescli.engine.hypotheses import Axis, Hypotheses
+from bayescli.errors import BayesError
+from bayescli.families.base import Family
+from bayescli.lazy import Array, np
+from bayescli.spec.types import Distribution, Experiment, Row, Value, exact_value, value_text
+
+# How many numbers to work on at a time: few enough to stay in the processor's cache.
+BATCH = 1 << 17
+_ZERO = Fraction(0)
+
+Argument = Fraction | float | Axis
+
+
+class RowLikelihood:
+    def __init__(self, experiment: Experiment, hypotheses: Hypotheses) -> None:
+        self.experiment = experiment
+        self.hypotheses = hypotheses
+        self.size = hypotheses.size
+        self._rows = [row for row in experiment.likelihoods if isinstance(row, Row)]
+        self._columns: dict[Value, Column] = {}
+
+    def column(self, outcome: Value) -> Column:
+        if outcome not in self._columns:
+            self._columns[outcome] = self._column(str(outcome))
+        return self._columns[outcome]
+
+    def joint(self, counts: Counter[Value]) -> Column:
+        return product((self.column(outcome), n) for outcome, n in counts.items())
+
+    def log_columns(self, values: list[Value]) -> Array:
+        return np.array([self.column(value).logs for value in values])
+
+    def log_table(self, hypotheses: slice, counts: Array = None) -> Array:
+        columns = [self.column(outcome).in_logs for outcome in self.experiment.outcomes]
+        return np.array([column.relative[hypotheses] + column.shift for column in columns])
+
+    def _column(self, outcome: str) -> Column:
+        axes, row = self.hypotheses.axes, self._rows[0]
+        if not axes:
+            return column_of([_number(row.terms.get(outcome, _ZERO)) for row in self._rows])
+        terms = list(row.terms.values()) if outcome == row.rest else [row.terms.get(outcome, _ZERO)]
+        fixed = sum((term for term in terms if not isinstance(term, str)), _ZERO)
+        varying = [axes[term] for term in terms if isinstance(term, str)]
+        if self.size <= EXACT_ROWS and all(axis.rational for axis in varying):
+            sums = map(sum, zip([fixed] * self.size, *(axis.exact(self.size) for axis in varying), strict=True))
+            return column_of([Fraction(1 - total if outcome == row.rest else total) for total in sums])
+        total = np.full(self.size, float(fixed))
+        for axis in varying:
+            total += axis.take(slice(0, self.size))
+        if outcome != row.rest:
+            return LogColumn(np.log(total, out=total))
+        if len(terms) > 1:
+            total[total > 1 - 1e-15] = 1
+        return LogColumn(np.log1p(np.negative(total, out=total), out=total))
+
+
+class FamilyLikelihood:
+    """`parts` has a family and its arguments; named hypotheses may differ in family, and `part_of` says which."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        size: int,
+        parts: list[tuple[type[Family], dict[str, Argument]]],
+        part_of: list[int] | None = None,
+    ) -> None:
+        self.experiment = experiment
+        self.size = size
+        self.parts = parts
+        self._part_of = part_of or [0] * (size <= EXACT_ROWS) * size
+        self._exact_columns: dict[Value, Column | None] = {}
+
+    def families(self, hypotheses: Array, rows: int = 1) -> Iterator[tuple[Array, Family]]:
+        """The chosen hypotheses in batches: their positions among those chosen, and their distributions."""
+        whole = isinstance(hypotheses, slice)
+        count = hypotheses.stop - hypotheses.start if whole else len(hypotheses)
+        step = max(BATCH // rows, 16)
+        for start in range(0, count, step):
+            at = slice(start, min(start + step, count))
+            batch = slice(hypotheses.start + at.start, hypotheses.start + at.stop) if whole else hypotheses[at]
+            for part, (family, arguments) in enumerate(self.parts):
+                where, members = at, batch
+                if len(self.parts) > 1:
+                    chosen = np.flatnonzero(self._parts_array[batch] == part)
+                    where, members = chosen + start, chosen + batch.start if whole else batch[chosen]
+                    if not len(chosen):
+                        continue
+                doubles = {k: v.take(members) if isinstance(v, Axis) else np.float64(v) for k, v in arguments.items()}
+                yield where, family(**doubles)
+
+    def evaluate(self, function: Callable[[Family], Array], rows: int, hypotheses: Array = None) -> Array:
+        """`function` gives this many rows, with a column for each hypothesis."""
+        hypotheses = slice(0, self.size) if hypotheses is None else hypotheses
+        count = hypotheses.stop - hypotheses.start if isinstance(hypotheses, slice) else len(hypotheses)
+        table = np.empty((rows, count))
+        for where, family in self.families(hypotheses, rows):
+            table[:, where] = function(family)
+        return table
+
+    def exact_column(self, value: Value) -> Column | None:
+        if value not in self._exact_columns:
+            if len(self._exact_columns) > 1000:
+                self._exact_columns.clear()
+            x, masses = exact_value(value), []
+            for family in self._rational:
+                if (mass := family.exact(x)) is None:
+                    break
+                masses.append(mass)
+            self._exact_columns[value] = column_of(masses) if len(masses) == self.size else None
+        return self._exact_columns[value]
+
+    def column(self, value: Value) -> Column:
+        return self.exact_column(value) or LogColumn(self.log_columns([value])[0])
+
+    def joint(self, counts: Counter[Value]) -> Column:
+        if len(counts) * self.size <= 20_000 and len(counts) <= 200:
+            exact = [(column, n) for value, n in counts.items() if (column := self.exact_column(value))]
+            if len(exact) == len(counts):
+                return product(exact)
+        x, times = np.fromiter(counts, float, len(counts)), np.fromiter(counts.values(), float, len(counts))
+        samples = {family: family.condense(x, times) if len(x) > 16 else (x, times) for family, _ in self.parts}
+        longest = max(len(values) for values, _ in samples.values())
+        if longest * self.size > limits.EVALUATIONS:
+            raise BayesError(
+                f"{longest:,} distinct values on {self.size:,} hypotheses is past the limit of 2e9 evaluations",
+                "Use a coarser grid, or round the data to fewer digits.",
+            )
+
+        def log_likelihood(family: Family) -> Array:
+            values, weights = samples[type(family)]
+            return weights @ self._finite(family.log_density(values[:, None]), values)
+
+        return from_logs(self.evaluate_row(log_likelihood, longest))
+
+    def evaluate_row(self, function: Callable[[Family], Array], working_rows: int = 1) -> Array:
+        row = np.empty(self.size)
+        for where, family in self.families(slice(0, self.size), working_rows):
+            row[where] = function(family)
+        return row
+
+    def log_columns(self, values: list[Value]) -> Array:
+        x = np.array(values, float)
+        return self._finite(self.evaluate(lambda family: family.log_density(x[:, None]), len(x)), x)
+
+    def log_table(self, hypotheses: Array, counts: Array = None) -> Array:
+        """The bins and the leakage below and above, or else these counts."""
+        scale = self.experiment.scale
+        if scale:
+            return self.evaluate(lambda family: log_bins(family, scale), len(scale.labels) + 2, hypotheses)
+        return self.evaluate(lambda family: family.log_density(counts[:, None]), len(counts), hypotheses)
+
+    @cached_property
+    def support(self) -> tuple[float, float]:
+        """Over all hypotheses, so that every step lists the same counts."""
+        ends = [family.support() for _, family in self.families(slice(0, self.size))]
+        return min(float(np.min(low)) for low, _ in ends), max(float(np.max(high)) for _, high in ends)
+
+    def _finite(self, logs: Array, x: Array) -> Array:
+        if not np.max(logs) < inf:
+            value = value_text(float(x[np.argwhere(~(logs < inf))[0][0]]))
+            raise BayesError(
+                f"under some hypothesis the density at {value} is infinite, so it cannot be weighed",
+                "Record the value more finely, so that it is off the edge of the family's range.",
+            )
+        return logs
+
+    @cached_property
+    def _parts_array(self) -> Array:
+        return np.array(self._part_of)
+
+    @cached_property
+    def _rational(self) -> list[Family]:
+        given = [value for _, arguments in self.parts for value in arguments.values()]
+        if self.size > EXACT_ROWS or not all(isinstance(v, Fraction) or getattr(v, "rational", 0) for v in given):
+            return []
+        columns = [
+            {k: v.exact(self.size) if isinstance(v, Axis) else [v] * self.size for k, v in arguments.items()}
+            for _, arguments in self.parts
+        ]
+        return [
+            self.parts[part][0](**{k: values[i] for k, values in columns[part].items()})
+            for i, part in enumerate(self._part_of)
+        ]
+
+
+Likelihood = RowLikelihood | FamilyLikelihood
+
+
+def likelihood_of(experiment: Experiment, hypotheses: Hypotheses) -> Likelihood:
+    given = [each for each in experiment.likelihoods if isinstance(each, Distribution)]
+    if not given:
+        return RowLikelihood(experiment, hypotheses)
+    if len(given) == 1:
+        terms = given[0].arguments.items()
+        arguments: dict[str, Argument] = {k: hypotheses.axes[t] if isinstance(t, str) else t for k, t in terms}
+        return FamilyLikelihood(experiment, hypotheses.size, [(given[0].family, arguments)])
+    order = {family: part for part, family in enumerate(dict.fromkeys(each.family for each in given))}
+    parts: list[tuple[type[Family], dict[str, Argument]]] = []
+    for family in order:
+        columns = {k: [_number(e.arguments[k]) if e.family is family else _ZERO for e in given] for k in family.ranges}
+        parts.append((family, {key: Axis(column) for key, column in columns.items()}))
+    return FamilyLikelihood(experiment, hypotheses.size, parts, [order[each.family] for each in given])
+
+
+def _number(term: Fraction | str) -> Fraction:
+    assert not isinstance(term, str), "only a grid has parameters"
+    return term

@@ -1,0 +1,232 @@
+"""The predictive distribution of a count or measurement: a family averaged over the hypotheses."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from math import inf, isfinite, log, sqrt
+
+from bayescli import limits
+from bayescli.engine.column import Column, ExactColumn, LogColumn, column_of, weighted_sum
+from bayescli.engine.forecast import Forecast, Forecasts, log_bins
+from bayescli.engine.hypotheses import Axis
+from bayescli.engine.likelihood import FamilyLikelihood
+from bayescli.engine.probability import Log, Probability
+from bayescli.engine.rules import total_probability
+from bayescli.engine.search import crossing, densest_ranges
+from bayescli.engine.summary import TIE, IntervalKind, Real, Summary, summarise_points
+from bayescli.engine.tilting import log_tilted_sums
+from bayescli.errors import BayesError
+from bayescli.families.base import Family
+from bayescli.families.counts import DiscreteUniform
+from bayescli.families.functions import log_sum
+from bayescli.lazy import Array, np
+
+UNLISTED = 1e-9
+
+
+class TooManyOutcomes(BayesError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"the prediction has too many counts to list: the limit is {limits.LISTED_OUTCOMES:,}, "
+            "and fewer on a very large grid",
+            "Group them with cuts, such as --cuts 0,1e3,1e6,inf.",
+        )
+
+
+class Mixture:
+    def __init__(self, likelihood: FamilyLikelihood, belief: Column) -> None:
+        self.likelihood = likelihood
+        self.belief = belief
+        self.discrete = likelihood.parts[0][0].discrete
+        self._logs = belief.logs
+        self._possible = np.flatnonzero(self._logs > -inf)
+
+    def forecast(self) -> Forecast | None:
+        scale = self.likelihood.experiment.scale
+        if scale:
+            logs = self._mixed(lambda family: log_bins(family, scale), len(scale.labels) + 2, self._possible)
+            return Forecasts(scale, logs[:, None]).case(0)
+        return self.listing if self.discrete else None
+
+    def summary(self, kind: IntervalKind) -> Summary:
+        listing = None
+        if self.discrete and (kind.hdi or not self.likelihood.experiment.scale):
+            listing = self.listing
+        if listing and (kind.hdi or float(listing.rest or 0) < 2 * UNLISTED):
+            if float(listing.rest or 0) > (1 - kind.mass) / 2:
+                raise TooManyOutcomes
+            first = int(listing.outcomes[0])
+            x = np.arange(first, first + len(listing.outcomes), dtype=float)
+            summary = summarise_points(x, listing.probabilities, kind, lambda i: Fraction(first + i))
+            return summary._replace(mean=self.mean, sd=self.sd) if listing.rest else summary
+        tail = (1 - kind.mass) / 2
+        mass = kind.mass
+        if kind.hdi:
+            found, mass = densest_ranges(self._log_density, self.cdf, self._probes(), kind.mass)
+        else:
+            found = [(self.quantile(tail, 1 - tail), self.quantile(1 - tail, tail))]
+            if self.discrete:
+                mass = float(np.diff(self.cdf(np.array([found[0][0] - 1, found[0][1]])))[0])
+        intervals: list[tuple[Real, Real]] = list(found)
+        return Summary(self.mean, self.sd, self.quantile(0.5, 0.5), None, intervals, mass)
+
+    @cached_property
+    def mean(self) -> float:
+        means = self._moments[0]
+        unbounded = means[~np.isfinite(means)]
+        return float(unbounded.sum()) if len(unbounded) else weighted_sum(self._weights, means)
+
+    @cached_property
+    def sd(self) -> float:
+        means, variances = self._moments
+        if not isfinite(self.mean) or not np.isfinite(variances).all():
+            return inf
+        return sqrt(self._weights @ (variances + (means - self.mean) ** 2))
+
+    def cdf(self, x: Array) -> Array:
+        return np.exp(self._mixed(lambda family: family.log_tails(x[:, None])[0], len(x), self._weighty))
+
+    def quantile(self, below: float, above: float) -> float:
+        """Both tails are given, so that either may be tiny."""
+        chosen = self._weighty
+        if len(chosen) == 1 and not self.discrete:
+            [(_, family)] = self.likelihood.families(chosen)
+            if (value := family.quantile(below, above)) is not None:
+                return float(np.ravel(value)[0]) + 0.0
+        side = int(above < below)
+
+        def reached(x: float) -> float:
+            tail = float(self._mixed(lambda family: family.log_tails(np.full((1, 1), x))[side], 1, chosen)[0])
+            gap = log(above) - tail if side else tail - log(below)
+            return min(max(gap, -1e3), 1e3) + TIE * self.discrete
+
+        most = float(limits.COUNT) if self.discrete else 1e300
+        low, high = max(self.likelihood.support[0], -most), min(self.likelihood.support[1], most)
+        if isfinite(self.sd):
+            # By Cantelli's inequality no quantile lies further out than this.
+            low = max(low, self.mean - self.sd * sqrt(above / below) * 1.01 - self.discrete)
+            high = min(high, self.mean + self.sd * sqrt(below / above) * 1.01 + self.discrete)
+        if self.discrete:
+            low, high = float(np.floor(low)), float(np.ceil(high))
+        found = crossing(reached, low, high, self.discrete)
+        return inf if found >= most else found
+
+    @cached_property
+    def listing(self) -> Forecast:
+        """Every count, or where there are too many, all but the unlikely ends."""
+        low, high = self.likelihood.support
+        if high - low < limits.LISTED_OUTCOMES:
+            return self._listed(int(low), self._log_masses(low, int(high - low) + 1), complete=True)
+        lows = self.likelihood.evaluate(lambda family: family.support()[0], 1, self._possible)[0]
+        finite = self._possible[lows < inf]
+        if not len(finite):
+            raise TooManyOutcomes
+        within = float(np.exp(log_sum(self._logs[finite])))
+        means, variances = self._moments[:, lows < inf]
+        weights = self._weights[lows < inf]
+        count = weights @ (means + 8 * np.sqrt(variances)) - low + 16
+        while count < 2 * limits.LISTED_OUTCOMES:
+            logs = self._log_masses(low, int(min(count, limits.LISTED_OUTCOMES)))
+            enough = np.flatnonzero(within - np.cumsum(np.exp(logs)) < UNLISTED)
+            if len(enough):
+                return self._listed(int(low), logs[: enough[0] + 1])
+            count *= 2
+        for tail in (UNLISTED / 2, 1e-6, 1e-3, 1e-2):
+            first, last = self.quantile(tail, 1 - tail), self.quantile(within - tail, 1 - within + tail)
+            if last - first < limits.LISTED_OUTCOMES and (tail < UNLISTED or last - first < 10_000 or tail > 1e-3):
+                return self._listed(int(first), self._log_masses(first, int(last - first) + 1))
+        raise TooManyOutcomes
+
+    def _listed(self, first: int, logs: Array, complete: bool = False) -> Forecast:
+        counts = range(first, first + len(logs))
+        probabilities = self._exact_masses(counts) or LogColumn(logs)
+        total = probabilities.total()
+        rest: Probability = 1 - total if isinstance(total, Fraction) else LogColumn(np.array([total.log])).complement()[0]
+        return Forecast([str(k) for k in counts], probabilities, rest=None if complete else rest or Log(-inf))
+
+    def _exact_masses(self, counts: range) -> Column | None:
+        if not isinstance(self.belief, ExactColumn) or len(counts) > 300 or len(counts) * len(self.belief) > 12_000:
+            return None
+        masses = []
+        for k in reversed(counts):
+            if not isinstance(column := self.likelihood.exact_column(k), ExactColumn):
+                return None
+            masses.append(total_probability(self.belief, column))
+        return column_of(masses[::-1])
+
+    def _log_masses(self, first: float, count: int) -> Array:
+        x = first + np.arange(count, dtype=float)
+        family, arguments = self.likelihood.parts[0]
+        varying = {name for name, argument in arguments.items() if isinstance(argument, Axis)}
+        varying = {name for name in varying if np.ptp(getattr(arguments[name], "doubles", 0))}
+        plain = self._possible
+        logs = np.full(count, -inf)
+        if len(self.likelihood.parts) == 1 and len(plain) * count > 200_000:
+            if family is DiscreteUniform and varying == {"high"}:
+                return self._uniform_masses(x)
+            if varying == {family.natural} and len(plain) * count <= 20 * limits.EVALUATIONS:
+                logs, plain = self._tilted_masses(x)
+        if len(plain) * count > limits.EVALUATIONS / 8:
+            raise TooManyOutcomes
+        return np.logaddexp(logs, self._mixed(lambda each: each.log_density(x[:, None]), count, plain))
+
+    def _uniform_masses(self, x: Array) -> Array:
+        """A count is as likely as all the hypotheses that reach it make it: one running sum from the top."""
+        high, height = self.likelihood.evaluate(lambda f: [f.support()[1], f.log_density(x[0])], 2, self._possible)
+        order = np.argsort(high, kind="stable")
+        reaching = np.logaddexp.accumulate((self._logs[self._possible] + height)[order][::-1])[::-1]
+        return np.append(reaching, -inf)[np.searchsorted(high[order], x)]
+
+    def _tilted_masses(self, x: Array) -> tuple[Array, Array]:
+        """The masses from the hypotheses inside the argument's range, and those at its edge, which are left."""
+        slopes, heights = self.likelihood.evaluate(lambda f: [f.log_ratio(), f.log_density(x[0])], 2, self._possible)
+        inside = np.isfinite(slopes)
+        if not inside.any():
+            return np.full(len(x), -inf), self._possible
+        slopes, heights, chosen = slopes[inside], heights[inside], self._possible[inside]
+        best = int(np.argmax(self._logs[chosen]))
+        reference = self.likelihood.evaluate(lambda f: f.log_density(x[:, None]), len(x), chosen[best : best + 1])[:, 0]
+        sums = log_tilted_sums(self._logs[chosen] + (heights - heights[best]), slopes - slopes[best], len(x))
+        return reference + sums, self._possible[~inside]
+
+    def _mixed(self, function: Callable[[Family], Array], rows: int, hypotheses: Array) -> Array:
+        """The law of total probability, in logarithms, for several results at once."""
+        logs = np.full(rows, -inf)
+        for where, family in self.likelihood.families(hypotheses, rows):
+            logs = np.logaddexp(logs, log_sum(function(family) + self._logs[hypotheses[where]]))
+        return logs
+
+    def _log_density(self, x: Array) -> Array:
+        return self._mixed(lambda family: family.log_density(x[:, None]), len(x), self._weighty)
+
+    def _probes(self) -> Array:
+        """Points spread over the whole distribution, and over some of its hypotheses in case they lie apart."""
+        cumulative = np.cumsum(np.exp(self._logs[self._weighty]))
+        some = self._weighty[np.unique(np.searchsorted(cumulative, np.linspace(0.002, 0.998, 250) * cumulative[-1]))]
+        below = 1 / (1 + np.exp(np.sinh(np.linspace(3.6, -3.6, max(2001 // len(some), 9) | 1))))[:, None]
+
+        def spread(family: Family) -> Array:
+            values = family.quantile(below, below[::-1])
+            return np.vstack(np.broadcast_arrays(*family.support(), *values)).reshape(len(below) + 2, -1)
+
+        points = self.likelihood.evaluate(spread, len(below) + 2, some).ravel()
+        points = np.unique(points[np.isfinite(points)])
+        if not len(points):
+            raise BayesError("no finite value is possible, so there is no most probable range", "Leave out --hdi.")
+        return np.unique(np.concatenate([points, (points[1:] + points[:-1]) / 2]))
+
+    @cached_property
+    def _weights(self) -> Array:
+        return np.exp(self._logs[self._possible])
+
+    @cached_property
+    def _weighty(self) -> Array:
+        """The hypotheses that can move a quantile."""
+        return np.flatnonzero(self._logs > self._logs.max() - 45)
+
+    @cached_property
+    def _moments(self) -> Array:
+        def both(family: Family) -> Array:
+            return np.array(np.broadcast_arrays(*family.moments()), float).reshape(2, -1)
+
+        return self.likelihood.evaluate(both, 2, self._possible)

@@ -1,0 +1,144 @@
+"""Scoring a model without predictors: each datum is predicted before it is learned from."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from bayescli.engine.belief import Belief, RuledOut
+from bayescli.engine.forecast import handle_leakage
+from bayescli.engine.running import Running, Steps
+from bayescli.engine.scores import Card, Predicted, case_scores, laplace_forecasts
+from bayescli.errors import BayesError, listed, quoted
+from bayescli.lazy import Array, np
+from bayescli.spec.labels import folded
+from bayescli.spec.types import Datum, Experiment, Scale, Tally, Value
+
+
+class Outcomes(NamedTuple):
+    """What all the models are scored on, for one experiment: labels, bins, or a range of counts."""
+
+    labels: Sequence[str]
+    scale: Scale | None = None
+    counts: range | None = None
+    # Whether one more outcome stands for all the counts that are not listed.
+    open_ended: bool = False
+
+    def positions(self, values: Sequence[Value]) -> Array:
+        if self.scale:
+            return np.searchsorted(self.scale.edges[1:-1], np.array(values, float), side="right")
+        if self.counts:
+            at = np.array(values, int) - self.counts.start
+            return np.where((at >= 0) & (at < len(self.counts)), at, len(self.counts))
+        order = {folded(label): i for i, label in enumerate(self.labels)} | {k: i for i, k in enumerate(self.labels)}
+        return np.array([order[str(v)] if v in order else order[folded(str(v))] for v in values], int)
+
+
+def common_outcomes(beliefs: dict[str, Belief]) -> dict[str, Outcomes]:
+    (first, belief), *others = beliefs.items()
+    for name, other in others:
+        if _described(other.experiments) != _described(belief.experiments):
+            raise differing_outcomes(first, _described(belief.experiments), name, _described(other.experiments))
+    return {name: _outcomes(name, list(beliefs.values())) for name in belief.experiments}
+
+
+def differing_outcomes(first: str, mine: Sequence[str], second: str, theirs: Sequence[str]) -> BayesError:
+    return BayesError(
+        f"these models predict different outcomes, so their scores do not compare: "
+        f"{first} has {listed(mine)}; {second} has {listed(theirs)}",
+        "Give them the same outcomes, levels or cuts, or score them one at a time.",
+    )
+
+
+def _described(experiments: dict[str, Experiment]) -> list[str]:
+    return sorted(
+        str(Datum(name, label))
+        for name, each in experiments.items()
+        for label in (map(str, each.scale.edges) if each.scale else each.outcomes or [each.kind])
+    )
+
+
+def _outcomes(name: str, beliefs: list[Belief]) -> Outcomes:
+    experiment = beliefs[0].experiments[name]
+    if experiment.scale or experiment.kind != "counts":
+        return Outcomes(experiment.scale.labels if experiment.scale else experiment.outcomes, experiment.scale)
+    forecasts = [forecast for belief in beliefs if (forecast := belief.forecast(name))]
+    counts = range(min(int(f.outcomes[0]) for f in forecasts), max(int(f.outcomes[-1]) for f in forecasts) + 1)
+    if len(counts) > 20_000:
+        raise BayesError("there are more than 20,000 counts to score", "Group them with --cuts or --levels.")
+    return Outcomes([str(k) for k in counts], None, counts, any(f.rest is not None for f in forecasts))
+
+
+class Prequential:
+    def __init__(self, belief: Belief, trained_on: Tally, outcomes: dict[str, Outcomes], card: Card) -> None:
+        self.belief = belief
+        self.outcomes = outcomes
+        self.card = card
+        self.running = Running(belief, max((len(each.labels) for each in outcomes.values()), default=1))
+        self.seen = {name: np.zeros(len(each.labels) + 1) for name, each in outcomes.items()}
+        for name, counts in trained_on.items():
+            if name is not None and outcomes[name].labels:
+                np.add.at(self.seen[name], outcomes[name].positions(list(counts)), list(counts.values()))
+
+    def score(self, data: list[Datum], place: Callable[[int], str]) -> None:
+        done = 0
+        while done < len(data):
+            try:
+                for steps in self.running.advance(data[done:]):
+                    self._add(steps, lambda i, done=done: place(done + i))  # type: ignore[misc]
+                    done += len(steps.codes)
+            except RuledOut:
+                # The model said this could not happen. That is an infinite log score, and it learns nothing.
+                self._add(self.running.without_learning(data[done]), lambda _, done=done: place(done))  # type: ignore[misc]
+                done += 1
+
+    def _add(self, steps: Steps, place: Callable[[int], str]) -> None:
+        for name in sorted({datum.experiment for datum in steps.distinct}, key=str):
+            at = steps.of(name)
+            if name is None or len(self.outcomes[name].labels) < 2:
+                raise _unscorable(steps.distinct[steps.codes[at[0]]], self.belief).at(place(int(at[0])))
+            outcomes = self.outcomes[name]
+            mine = [code for code, datum in enumerate(steps.distinct) if datum.experiment == name]
+            position = np.zeros(len(steps.distinct), int)
+            position[mine] = outcomes.positions([steps.distinct[code].value for code in mine])
+            happened = position[steps.codes[at]]
+            predicted = self._predicted(steps, name, at, happened)
+            self.card.add(predicted, lambda i, at=at: place(int(at[i])))  # type: ignore[misc]
+            self.card.baseline += self._baseline(name, happened) if predicted.complete else np.nan
+
+    def _predicted(self, steps: Steps, name: str, at: Array, happened: Array) -> Predicted:
+        outcomes, logs = self.outcomes[name], steps.log_totals[at]
+        p = steps.predict(name, None if outcomes.counts is None else np.array(outcomes.counts, float))[:, at]
+        scale = self.belief.experiments[name].scale
+        if scale:
+            table = np.log(p)
+            table[happened, np.arange(len(at))] = steps.log_chance(name, at, happened)
+            table = handle_leakage(table, scale)
+            return Predicted(np.exp(table), happened, True, table[happened, np.arange(len(at))])
+        if outcomes.counts is None:
+            own = Outcomes(self.belief.experiments[name].outcomes).positions(outcomes.labels)
+            return Predicted(p[own], happened, logs=logs)
+        if outcomes.open_ended or happened.max() == len(p):
+            p = np.vstack([p, np.maximum(1 - p.sum(axis=0), 0)])
+            return Predicted(p, happened, logs=logs, complete=False)
+        return Predicted(p, happened, logs=logs)
+
+    def _baseline(self, name: str, happened: Array) -> Array:
+        hits = np.arange(len(self.seen[name]) - 1)[:, None] == happened
+        before = self.seen[name][:-1, None] + hits.cumsum(axis=1) - hits
+        self.seen[name][:-1] += hits.sum(axis=1)
+        return case_scores(Predicted(laplace_forecasts(before), happened)).sum(axis=1)
+
+
+def _unscorable(datum: Datum, belief: Belief) -> BayesError:
+    if datum.experiment is None:
+        return unscorable_evidence(str(datum))
+    if belief.experiments[datum.experiment].kind == "measurements":
+        remedy = "Cut it into two or more bins, with levels or cuts in the spec or with --levels or --cuts."
+        return BayesError("a measurement has a density, and scores need probabilities", remedy)
+    return BayesError("with only one outcome there is nothing to score", "List the other outcomes.")
+
+
+def unscorable_evidence(name: str) -> BayesError:
+    return BayesError(
+        f"{quoted(name)} is evidence, known only on a relative scale, so it has no probability to score",
+        "Give each hypothesis a full likelihood row for it.",
+    )

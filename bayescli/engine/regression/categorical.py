@@ -1,0 +1,152 @@
+"""Posterior predictives of the ordinal and multinomial models, drawn until they are accurate."""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import inf
+
+from bayescli import limits
+from bayescli.engine.forecast import Forecasts
+from bayescli.engine.regression.design import Coefficient, Design, check_independent, triangle
+from bayescli.engine.regression.links import MultinomialLogit, OrderedProbit
+from bayescli.engine.regression.posterior import Posterior, distinct_rows, inaccurate
+from bayescli.engine.regression.samplers import CHAINS, Hamiltonian, Importance, Sampler
+from bayescli.engine.scores import laplace_forecasts
+from bayescli.errors import BayesError
+from bayescli.lazy import Array, np
+from bayescli.spec.types import RegressionSpec, Rows
+
+# The log of the factor by which to reweigh each draw, for each of some cases.
+Reweigh = Callable[[Array, Array], Array]
+
+
+class Categorical:
+    def __init__(self, spec: RegressionSpec, rows: Rows) -> None:
+        assert spec.scale is not None
+        self.spec, self.scale, self.rows = spec, spec.scale, rows
+        self.design = Design(rows, first_category_is_base=False)
+        levels, columns = len(self.scale.labels), len(self.design.names)
+        size = levels - 1 + columns if spec.model == "ordinal" else (levels - 1) * (columns + 1)
+        if size > limits.SAMPLED_PARAMETERS:
+            found = f"the model has {size:,} parameters; the limit is {limits.SAMPLED_PARAMETERS}"
+            raise BayesError(found, "Use fewer levels, predictors or categories.", spec.source.file)
+        self.link = (OrderedProbit if spec.model == "ordinal" else MultinomialLogit)(levels, columns)
+        self.tolerance = 0.005 if size <= 30 else 0.01
+        self.counts = np.bincount(rows.level, minlength=levels)
+        self._closed_form = spec.model == "ordinal" and not columns
+
+    def check_predictors(self) -> None:
+        """The prior would hide collinear predictors, but they are still a mistake."""
+        design = Design(self.rows, first_category_is_base=True) if self.design.categories else self.design
+        if self.rows.size > len(design.names) > 1:
+            check_independent(triangle(design.matrix(self.rows)), design, self.rows.files[0])
+
+    def predict(self, cases: Rows) -> Forecasts:
+        if self._closed_form:
+            return self._forecasts(laplace_forecasts(self.counts[:, None]).repeat(cases.size, axis=1))
+        x = self.design.matrix(cases)
+        p = self._average(self._sampler, x, self._sampler.stages)
+        unsettled = np.flatnonzero(np.isnan(p[0]))
+        if len(unsettled) and isinstance(self._sampler, Importance):
+            p[:, unsettled] = self._average(self._fallback, x[:, unsettled], Hamiltonian.stages)
+        if np.isnan(p).any():
+            raise inaccurate().at(cases.place(int(np.argmax(np.isnan(p[0])))))
+        return self._forecasts(p)
+
+    def leave_one_out(self, progress: Callable[[int, int], None]) -> Forecasts:
+        """By reweighing the draws to the posterior without each row, or where that is poor, by fitting again."""
+        rows, n = self.rows, self.rows.size
+        if self._closed_form:
+            own = np.arange(len(self.counts))[:, None] == rows.level
+            return self._forecasts(laplace_forecasts(self.counts[:, None] - own))
+        x = self.design.matrix(rows)
+        # Without a row the predictors are standardised differently, which moves the prior.
+        numeric = np.array([owner in self.design.ranges for owner in self.design.owners], bool)[:, None]
+        shift = np.where(numeric, -x / (n - 1), 0.0)
+        stretch = np.where(numeric, np.sqrt((n - 1 - x**2 * n / (n - 1)) / (n - 2)), 1.0)
+
+        def reweigh(theta: Array, cases: Array) -> Array:
+            prior = self.link.restandardised(theta, shift[:, cases], stretch[:, cases])
+            return prior - self.link.row_logs(theta, x[:, cases], rows.level[cases])
+
+        p = self._average(self._sampler, x, self._sampler.stages - 3, reweigh)
+        alone = (x[~numeric[:, 0]].sum(axis=1) == 1) @ x[~numeric[:, 0]] > 0
+        again = np.flatnonzero(alone | ~(stretch > 0.01).all(axis=0)).tolist()
+        again += [row for row in np.flatnonzero(np.isnan(p[0])).tolist() if row not in again]
+        for done, row in enumerate(again):
+            progress(done, len(again))
+            others = Categorical(self.spec, rows.take(np.arange(n) != row))
+            p[:, row] = np.exp(others.predict(rows.take([row])).logs[:-2, 0])
+        return self._forecasts(p)
+
+    def coefficients(self, mass: float) -> list[Coefficient]:
+        """Posterior means in the predictors' own units."""
+        stages = [self._sampler.stage(number) for number in range(5 if self.rows.size < 3000 else 4)]
+        theta = np.vstack([draws.theta.reshape(-1, draws.theta.shape[2]) for draws in stages])
+        weights = np.concatenate([draws.weights.ravel() for draws in stages])
+        weights /= weights.sum()
+        design, coefficients = self.design, []
+        named = self.link.in_units(theta, design.centres, design.spreads, design.names, list(self.scale.labels))
+        for name, values in named.items():
+            order = np.argsort(values)
+            low, high = np.interp([(1 - mass) / 2, (1 + mass) / 2], np.cumsum(weights[order]), values[order]).tolist()
+            coefficients.append(Coefficient(name, float(weights @ values), (low, high)))
+        return coefficients
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        posterior = Posterior(self.link, distinct_rows(self.design.matrix(self.rows), self.rows.level))
+        rows = max(1000, 30 * posterior.size)
+        while True:
+            thinned = posterior.thin(rows)
+            importance = Importance(posterior)
+            sampler = importance if importance.efficiency > 0.25 else Hamiltonian(posterior)
+            if not thinned:
+                return sampler
+            theta, weights = sampler.stage(0)
+            typical = theta[np.arange(8), np.argsort(weights[:8], axis=1)[:, weights.shape[1] // 2]]
+            if posterior.thinning_error(typical) < 0.04:
+                return sampler
+            rows *= 3
+
+    @cached_property
+    def _fallback(self) -> Sampler:
+        return Hamiltonian(self._sampler.posterior)
+
+    def _average(self, sampler: Sampler, x: Array, stages: int, reweigh: Reweigh | None = None) -> Array:
+        """Each case takes draws until its own error is small, so others asked with it change nothing. NaN if never."""
+        p = np.full((self.link.levels, x.shape[1]), np.nan)
+        for start in range(0, x.shape[1], 4096):
+            cases = np.arange(start, min(start + 4096, x.shape[1]))
+            # By chain and case: the weighted probabilities of each level, then the sum of squared weights.
+            sums = np.zeros((self.link.levels + 1, CHAINS, len(cases)))
+            for number in range(stages):
+                sums += self._sums(sampler, number, x, cases, reweigh)
+                weights = sums[:-1].sum(axis=0)
+                mean = sums[:-1].sum(axis=1) / weights.sum(axis=0)
+                misses = (sums[:-1] - mean[:, None] * weights) / weights.mean(axis=0)
+                error = np.sqrt((misses**2).mean(axis=1) / (CHAINS - 1)).max(axis=0)
+                effective = weights.sum(axis=0) ** 2 / sums[-1].sum(axis=0)
+                settled = (error < self.tolerance / 4) & (effective > (300 if self.rows.size > 3000 else 1000))
+                p[:, cases[settled]] = mean[:, settled]
+                cases, sums = cases[~settled], sums[:, :, ~settled]
+                if not len(cases):
+                    break
+        return p
+
+    def _sums(self, sampler: Sampler, stage: int, x: Array, cases: Array, reweigh: Reweigh | None) -> Array:
+        theta, weights = sampler.stage(stage)
+        flat = theta.reshape(-1, theta.shape[2])
+        sums = np.empty((self.link.levels + 1, CHAINS, len(cases)))
+        step = max(32_768 // len(flat), 1)
+        for start in range(0, len(cases), step):
+            some = cases[start : start + step]
+            factors = weights[:, :, None] * np.ones(len(some))
+            if reweigh:
+                factors *= np.exp(np.minimum(reweigh(flat, some), 300)).reshape(factors.shape)
+            p = self.link.probabilities(flat, x[:, some]).reshape(-1, *factors.shape)
+            sums[:-1, :, start : start + step] = np.einsum("kcdn,cdn->kcn", p, factors)
+            sums[-1, :, start : start + step] = (factors**2).sum(axis=1)
+        return sums
+
+    def _forecasts(self, p: Array) -> Forecasts:
+        return Forecasts(self.scale, np.vstack([np.log(p), np.full((2, p.shape[1]), -inf)]), can_leak=False)

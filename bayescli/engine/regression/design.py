@@ -1,0 +1,110 @@
+"""Predictors as a matrix: numbers standardised, text as indicator columns."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bayescli.errors import BayesError, counted, listed, quoted
+from bayescli.lazy import Array, np
+from bayescli.spec.labels import Labels
+from bayescli.spec.numbers import number_text
+from bayescli.spec.types import Rows
+
+
+class Coefficient(NamedTuple):
+    name: str
+    estimate: float
+    interval: tuple[float, float]
+
+
+class Design:
+    """Learned from the training rows alone, and in a way that does not depend on their order."""
+
+    def __init__(self, rows: Rows, first_category_is_base: bool) -> None:
+        self.names: list[str] = []
+        self.owners: list[str] = []
+        self.categories: dict[str, list[str]] = {}
+        self.ranges: dict[str, tuple[float, float]] = {}
+        self._base = int(first_category_is_base)
+        scaling = []
+        for name, column in rows.predictors.items():
+            if column.dtype == object:
+                self.categories[name] = sorted(set(column.tolist()))
+                constant = len(self.categories[name]) == 1
+                own = [f"{name}={category}" for category in self.categories[name][self._base :]]
+                scaling += [(0.0, 1.0)] * len(own)
+            else:
+                ordered = np.sort(column)
+                self.ranges[name] = float(ordered[0]), float(ordered[-1])
+                own = [name]
+                scaling.append((ordered.mean(), ordered.std(ddof=1) if rows.size > 1 else 0.0))
+                constant = ordered[0] == ordered[-1] or not scaling[-1][1] > 0
+            if constant and rows.size < 2:
+                raise too_few_rows(rows, 2, list(rows.predictors))
+            if constant:
+                found = f"column {quoted(name)} is constant: it has the same value in every row learned from"
+                raise BayesError(found, "Remove it from predictors.", rows.files[0])
+            self.names += own
+            self.owners += [name] * len(own)
+        self.centres, self.spreads = np.array(scaling).reshape(-1, 2).T
+
+    def matrix(self, rows: Rows) -> Array:
+        """A row for each column of the design, and a column for each case."""
+        matrix = np.empty((len(self.names), rows.size))
+        for name, column in rows.predictors.items():
+            at = self.owners.index(name)
+            if name in self.ranges:
+                np.subtract(column, self.centres[at], out=matrix[at])
+                matrix[at] /= self.spreads[at]
+            else:
+                kept = np.arange(self._base, len(self.categories[name]))
+                matrix[at : at + len(kept)] = kept[:, None] == self._codes(name, rows)
+        return matrix
+
+    def outside(self, cases: Rows) -> Iterator[str]:
+        for name, (low, high) in self.ranges.items():
+            beyond = np.flatnonzero((cases.predictors[name] < low) | (cases.predictors[name] > high))
+            if len(beyond):
+                value = number_text(float(cases.predictors[name][beyond[0]]))
+                more = f" (as it is in {counted(len(beyond) - 1, 'more case')})" if len(beyond) > 1 else ""
+                span = f"{number_text(low)} to {number_text(high)}"
+                yield f"{cases.place(beyond[0])}: {name} of {value} is outside the range of the data, {span}{more}"
+
+    def _codes(self, name: str, rows: Rows) -> Array:
+        cells = rows.predictors[name].tolist()
+        labels = Labels(self.categories[name], "category")
+        order = {category: code for code, category in enumerate(self.categories[name])}
+        codes = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                codes[cell] = order[labels.require(cell)]
+            except BayesError as error:
+                error.found = f"in column {quoted(name)}, {error.found}: no row learned from has it"
+                raise error.at(rows.place(cells.index(cell))) from None
+        return np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells))
+
+
+def too_few_rows(rows: Rows, needed: int, predictors: list[str]) -> BayesError:
+    found = f"too few rows: {rows.size:,} to learn from, and {listed(predictors) or 'the model'} need at least {needed}"
+    return BayesError(found, "Add rows, or use fewer predictors.", rows.files[0])
+
+
+def triangle(matrix: Array) -> Array:
+    """R of the QR factorisation of the design with an intercept first, taken in slices that fit the cache."""
+    step = max(4096, 8 * len(matrix))
+    parts = [matrix[:, start : start + step] for start in range(0, matrix.shape[1], step)]
+    factors = [np.linalg.qr(np.vstack([np.ones(part.shape[1]), part]).T, mode="r") for part in parts]
+    return np.linalg.qr(np.vstack(factors), mode="r")
+
+
+def check_independent(r: Array, design: Design, place: str) -> None:
+    """Each predictor must add something to those before it."""
+    for j in range(1, len(design.names) + 1):
+        if abs(r[j, j]) < 1e-7 * np.linalg.norm(r[:, j]):
+            weights = np.abs(np.linalg.solve(r[:j, :j], r[:j, j])[1:])
+            involved = [*(design.owners[i] for i in np.flatnonzero(weights > 1e-6)), design.owners[j - 1]]
+            raise BayesError(
+                f"the predictors {listed(map(quoted, dict.fromkeys(involved)))} are collinear: "
+                "one can be worked out from the rest",
+                "Remove one of them.",
+                place,
+            )

@@ -1,0 +1,236 @@
+"""The two categorical models. Parameters come as a row for each draw, predictors as a column for each case."""
+
+from math import inf, pi, sqrt
+from typing import NamedTuple
+
+from bayescli.families.functions import log_difference
+from bayescli.lazy import Array, np, special
+
+PRIOR_SD = 2.5
+
+
+class Sample(NamedTuple):
+    """Rows to learn from, each with a weight."""
+
+    x: Array
+    level: Array
+    weight: Array
+
+    def take(self, rows: Array) -> "Sample":
+        return Sample(self.x[:, rows], self.level[rows], self.weight[rows])
+
+
+class Link:
+    """Parameters have independent normal priors with these `precisions`. Samplers move in a free space."""
+
+    precisions: Array
+
+    def __init__(self, levels: int, columns: int) -> None:
+        self.levels = levels
+        self.columns = columns
+
+    def start(self, counts: Array) -> Array:
+        raise NotImplementedError
+
+    def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
+        raise NotImplementedError
+
+    def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
+        """The log likelihood of each draw, and its gradient."""
+        raise NotImplementedError
+
+    def curvature(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
+        """At one point: the log likelihood, its gradient, and minus its Hessian."""
+        raise NotImplementedError
+
+    def probabilities(self, theta: Array, x: Array) -> Array:
+        """Indexed by level, draw and case."""
+        raise NotImplementedError
+
+    def restandardised(self, theta: Array, shift: Array, stretch: Array) -> Array:
+        """How the log prior of each draw changes for each case, if x became (x - shift) / stretch."""
+        raise NotImplementedError
+
+    def in_units(self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]) -> dict[str, Array]:
+        raise NotImplementedError
+
+    def bound(self, free: Array) -> tuple[Array, Array]:
+        """Parameters from points of the free space, and the log of the Jacobian."""
+        return free, np.zeros(len(free))
+
+    def pull_back(self, free: Array, gradient: Array) -> Array:
+        return gradient
+
+    def unbound(self, theta: Array) -> tuple[Array, Array]:
+        """One point in the free space, and the derivative of the parameters there."""
+        return theta, np.eye(len(theta))
+
+    def barrier(self, theta: Array) -> tuple[float, Array, Array]:
+        """`curvature` for the log Jacobian, as a function of the parameters."""
+        return 0.0, np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
+
+
+class OrderedProbit(Link):
+    """The parameters are the cuts, then the slopes. The free space has the first cut and the logs of the gaps."""
+
+    def __init__(self, levels: int, columns: int) -> None:
+        super().__init__(levels, columns)
+        self.cuts = levels - 1
+        self.precisions = np.append(np.ones(self.cuts), np.full(columns, PRIOR_SD**-2))
+
+    def start(self, counts: Array) -> Array:
+        return np.append(special.ndtri(np.cumsum(counts + 1)[:-1] / (counts + 1).sum()), np.zeros(self.columns))
+
+    def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
+        return self._interval(theta, x, level)[2]
+
+    def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
+        low, high, logs = self._interval(theta, sample.x, sample.level)
+        at_low, at_high = (self._ratio(end, logs) * sample.weight for end in (low, high))
+        hits = (sample.level[:, None] == np.arange(self.levels)).astype(float)
+        slopes = (at_low - at_high) @ sample.x.T
+        return logs @ sample.weight, np.hstack([at_high @ hits[:, :-1] - at_low @ hits[:, 1:], slopes])
+
+    def curvature(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
+        [low], [high], [logs] = self._interval(theta[None], sample.x, sample.level)
+        at_low, at_high = self._ratio(low, logs), self._ratio(high, logs)
+        # Each end of a row's interval is linear in the parameters, with these derivatives.
+        cuts = np.arange(self.cuts)[:, None]
+        d_low, d_high = (np.vstack([cuts == sample.level - below, -sample.x]) for below in (1, 0))
+        score = at_high * d_high - at_low * d_low
+        bend_low, bend_high = (np.where(at > 0, at * end, 0.0) for at, end in ((at_low, low), (at_high, high)))
+        information = (score * sample.weight) @ score.T
+        information += (d_high * (bend_high * sample.weight)) @ d_high.T - (d_low * (bend_low * sample.weight)) @ d_low.T
+        return float(logs @ sample.weight), score @ sample.weight, information
+
+    def probabilities(self, theta: Array, x: Array) -> Array:
+        z = theta[:, : self.cuts].T[:, :, None] - theta[:, self.cuts :] @ x
+        # The distribution function less 1 on the upper side, so that differences come from the nearer tail.
+        upper = z > 0
+        tails = special.ndtr(-np.abs(z))
+        np.negative(tails, out=tails, where=upper)
+        return np.diff(tails, axis=0, prepend=0.0, append=0.0) + np.diff(upper, axis=0, prepend=False, append=True)
+
+    def restandardised(self, theta: Array, shift: Array, stretch: Array) -> Array:
+        cuts, slopes = theta[:, : self.cuts], theta[:, self.cuts :]
+        moved = slopes @ shift
+        change = self.cuts * moved**2 - 2 * cuts.sum(axis=1, keepdims=True) * moved
+        return -(change + slopes**2 @ (stretch**2 - 1) / PRIOR_SD**2) / 2
+
+    def in_units(self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]) -> dict[str, Array]:
+        slopes = theta[:, self.cuts :] / spreads
+        cuts = {f"cut {labels[k]}|{labels[k + 1]}": theta[:, k] + slopes @ centres for k in range(self.cuts)}
+        return dict(zip(names, slopes.T, strict=True)) | cuts
+
+    def bound(self, free: Array) -> tuple[Array, Array]:
+        theta = free.copy()
+        theta[:, 1 : self.cuts] = free[:, :1] + np.exp(free[:, 1 : self.cuts]).cumsum(axis=1)
+        return theta, free[:, 1 : self.cuts].sum(axis=1)
+
+    def pull_back(self, free: Array, gradient: Array) -> Array:
+        pulled = gradient.copy()
+        pulled[:, : self.cuts] = gradient[:, self.cuts - 1 :: -1].cumsum(axis=1)[:, ::-1]
+        pulled[:, 1 : self.cuts] = pulled[:, 1 : self.cuts] * np.exp(free[:, 1 : self.cuts]) + 1
+        return pulled
+
+    def unbound(self, theta: Array) -> tuple[Array, Array]:
+        gaps, derivative = np.diff(theta[: self.cuts]), np.eye(len(theta))
+        derivative[: self.cuts, : self.cuts] = np.tri(self.cuts) * np.append(1.0, gaps)
+        return np.concatenate([theta[:1], np.log(gaps), theta[self.cuts :]]), derivative
+
+    def barrier(self, theta: Array) -> tuple[float, Array, Array]:
+        differences = np.diff(np.eye(len(theta))[: self.cuts], axis=0)
+        gaps = differences @ theta
+        scaled = differences / gaps[:, None]
+        return float(np.log(gaps).sum()), scaled.sum(axis=0), scaled.T @ scaled
+
+    def _interval(self, theta: Array, x: Array, level: Array) -> tuple[Array, Array, Array]:
+        """The ends of each row's interval, less its linear predictor, and the log of the probability between."""
+        edges = np.pad(theta[:, : self.cuts], ((0, 0), (1, 1)), constant_values=(-inf, inf))
+        eta = theta[:, self.cuts :] @ x
+        low, high = edges[:, level] - eta, edges[:, level + 1] - eta
+        near, far = np.minimum(high, -low), np.minimum(low, -high)
+        logs = np.log(special.ndtr(near) - special.ndtr(far))
+        lost = near < -30
+        if lost.any():
+            logs[lost] = log_difference(special.log_ndtr(near[lost]), special.log_ndtr(far[lost]))
+        return low, high, logs
+
+    @staticmethod
+    def _ratio(end: Array, logs: Array) -> Array:
+        return np.exp(-0.5 * end * end - logs) / sqrt(2 * pi)
+
+
+class MultinomialLogit(Link):
+    """Adding the same vector to every level's coefficients changes nothing, and under this prior that vector is
+    independent of the rest. So the parameters are K - 1 orthonormal contrasts, which have the same prior.
+    """
+
+    def __init__(self, levels: int, columns: int) -> None:
+        super().__init__(levels, columns)
+        self.precisions = np.full((levels - 1) * (columns + 1), PRIOR_SD**-2)
+        self.contrasts = np.linalg.qr(np.eye(levels)[:, 1:] - 1 / levels)[0]
+
+    def start(self, counts: Array) -> Array:
+        theta = np.zeros((self.levels - 1, self.columns + 1))
+        theta[:, 0] = np.log(counts + 1) @ self.contrasts
+        return theta.ravel()
+
+    def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
+        eta = self._logits(theta, x)
+        own = eta[level, :, np.arange(len(level))].T
+        return own - np.log(np.exp(eta, out=eta).sum(axis=0))
+
+    def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
+        logs, gradient, _ = self._fitted(theta, sample, np.float32)
+        return logs, gradient
+
+    def curvature(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
+        [logs], [gradient], p = self._fitted(theta[None], sample, np.float64)
+        x = np.vstack([np.ones(len(sample.level)), sample.x]) * np.sqrt(sample.weight)
+        spread = p[:, 0, None] * x
+        flat = spread.reshape(-1, len(sample.level))
+        information = -(flat @ flat.T)
+        for k, at in enumerate(range(0, len(flat), len(x))):
+            information[at : at + len(x), at : at + len(x)] += spread[k] @ x.T
+        basis = np.kron(self.contrasts, np.eye(len(x)))
+        return float(logs), gradient, basis.T @ information @ basis
+
+    def probabilities(self, theta: Array, x: Array) -> Array:
+        p = np.exp(self._logits(theta, x))
+        p /= p.sum(axis=0)
+        return p
+
+    def restandardised(self, theta: Array, shift: Array, stretch: Array) -> Array:
+        blocks = theta.reshape(len(theta), self.levels - 1, -1)
+        moved = blocks[:, :, 1:] @ shift
+        change = (moved * (moved + 2 * blocks[:, :, :1])).sum(axis=1)
+        return -(change + (blocks[:, :, 1:] ** 2).sum(axis=1) @ (stretch**2 - 1)) / (2 * PRIOR_SD**2)
+
+    def in_units(self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]) -> dict[str, Array]:
+        full = self._by_level(theta)
+        full[:, :, 1:] /= spreads
+        full[:, :, 0] -= full[:, :, 1:] @ centres
+        terms = list(enumerate(["intercept", *names]))
+        return {f"{label}: {name}": full[k, :, j] for k, label in enumerate(labels) for j, name in terms}
+
+    def _by_level(self, theta: Array) -> Array:
+        return np.tensordot(self.contrasts, theta.reshape(len(theta), self.levels - 1, -1), (1, 1))
+
+    def _logits(self, theta: Array, x: Array, precision: Array = float) -> Array:
+        """Indexed by level, draw and case, with the greatest of each at 0."""
+        full = self._by_level(theta).reshape(-1, self.columns + 1).astype(precision)
+        eta = (full @ np.vstack([np.ones(x.shape[1]), x], dtype=precision)).reshape(self.levels, len(theta), -1)
+        eta -= eta.max(axis=0)
+        return eta
+
+    def _fitted(self, theta: Array, sample: Sample, precision: Array) -> tuple[Array, Array, Array]:
+        p = self._logits(theta, sample.x, precision)
+        own = p[sample.level, :, np.arange(len(sample.level))].T
+        totals = np.exp(p, out=p).sum(axis=0)
+        p /= totals
+        x = np.vstack([np.ones(len(sample.level)), sample.x]) * sample.weight
+        expected = (p.reshape(-1, x.shape[1]) @ x.T.astype(precision)).reshape(self.levels, len(theta), -1)
+        residual = ((np.arange(self.levels)[:, None] == sample.level) @ x.T)[:, None] - expected
+        gradient = np.tensordot(residual, self.contrasts, (0, 0)).transpose(0, 2, 1).reshape(len(theta), -1)
+        return (own - np.log(totals)).astype(float) @ sample.weight, gradient, p

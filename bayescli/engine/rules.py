@@ -1,0 +1,26 @@
+"""The two rules."""
+
+from typing import NamedTuple
+
+from bayescli.engine.column import Column
+from bayescli.engine.probability import Probability
+
+
+class BayesTable(NamedTuple):
+    prior: Column
+    likelihood: Column
+    numerator: Column
+    total: Probability
+    # None when the total is 0: no hypothesis allows the data.
+    posterior: Column | None
+
+
+def total_probability(belief: Column, likelihood: Column) -> Probability:
+    """The prior predictive or the posterior predictive, according to the belief given."""
+    return (belief * likelihood).total()
+
+
+def bayes_table(prior: Column, likelihood: Column) -> BayesTable:
+    numerator = prior * likelihood
+    total = numerator.total()
+    return BayesTable(prior, likelihood, numerator, total, numerator.normalised() if total else None)

@@ -1,0 +1,71 @@
+"""Quantiles and most probable ranges, found from a distribution function."""
+
+import math
+import struct
+from collections.abc import Callable
+
+from bayescli.lazy import Array, np
+
+
+def crossing(rising: Callable[[float], float], low: float, high: float, whole: bool = False) -> float:
+    """The least x, to about 13 digits, at which a rising function reaches 0; `high` if it never does."""
+    below, above = rising(low), rising(high)
+    if below >= 0 or above < 0:
+        return low if below >= 0 else high
+    side = 0
+    for turn in range(200):
+        if high - low <= (1 if whole else 1e-14 * min(abs(low), abs(high))) or _rank(high) - _rank(low) <= 1:
+            break
+        # Halving the count of doubles between the ends finds the scale of x in a dozen steps, however extreme.
+        x = _unrank((_rank(low) + _rank(high)) // 2)
+        secant = low - below * (high - low) / (above - below)
+        if abs(_rank(high) - _rank(low)) < 1 << 54 and turn % 4 and low < secant < high:
+            x = secant
+        if whole:
+            x = min(max(math.floor(x), low + 1), high - 1)
+        value = rising(x)
+        if value >= 0:
+            high, above, below, side = x, value, below / 2 if side > 0 else below, 1
+        else:
+            low, below, above, side = x, value, above / 2 if side < 0 else above, -1
+        if value == 0 and not whole and rising(x - abs(x) * 1e-14) < 0:
+            break
+    return float(high)
+
+
+def _rank(x: float) -> int:
+    bits: int = struct.unpack("q", struct.pack("d", abs(x)))[0]
+    return -bits if x < 0 else bits
+
+
+def _unrank(rank: int) -> float:
+    return math.copysign(struct.unpack("d", struct.pack("q", abs(rank)))[0], rank)
+
+
+def densest_ranges(
+    log_density: Callable[[Array], Array], cdf: Callable[[Array], Array], probes: Array, mass: float
+) -> tuple[list[tuple[float, float]], float]:
+    """The ranges where the density is highest, and what they hold. Every peak must lie near one of `probes`."""
+    heights = log_density(probes)
+
+    def ranges(level: float) -> list[float]:
+        inside = np.concatenate([[False], heights >= level, [False]])
+        ends = []
+        for i in np.flatnonzero(np.diff(inside)).tolist():
+            sign = 1 if inside[i + 1] else -1
+            low, high = float(probes[max(i - 1, 0)]), float(probes[min(i, len(probes) - 1)])
+
+            def excess(x: float, sign: int = sign) -> float:
+                return float(np.clip(log_density(np.array([sign * x]))[0] - level, -1e3, 1e3))
+
+            ends.append(sign * crossing(excess, *sorted((sign * low, sign * high))) + 0.0)
+        return ends
+
+    def held(ends: list[float]) -> float:
+        return float(np.diff(cdf(np.array(ends)))[::2].sum()) if ends else 0.0
+
+    finite = heights[np.isfinite(heights)]
+    top = float(finite.max())
+    depth = crossing(lambda depth: held(ranges(top + 1 - depth)) - mass, 1.0, top + 2 - float(finite.min()))
+    ends = ranges(top + 1 - depth - 1e-13)
+    return list(zip(ends[::2], ends[1::2], strict=True)), held(ends)
