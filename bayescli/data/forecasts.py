@@ -63,9 +63,13 @@ def read_forecasts(
     if skipped:
         reading.note(f"{layout.name}: skipped {counted(skipped, 'row')} with no forecast or no outcome")
     if rescaled:
-        reading.note(f"{layout.name}: rescaled {counted(rescaled, 'row')} that only rounding kept from adding up to 1")
+        reading.note(
+            f"{layout.name}: rescaled {counted(rescaled, 'row')} that only rounding kept from adding up to 1"
+        )
     if not used:
-        raise BayesError("there are no forecasts here", "Each row needs probabilities and an outcome.", layout.name)
+        raise BayesError(
+            "there are no forecasts here", "Each row needs probabilities and an outcome.", layout.name
+        )
 
 
 def _outcome_columns(block: Block, observed: int, reading: Reading) -> list[str]:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from bayescli.engine.conjugate import Conjugate, conjugate_prior
 from bayescli.engine.discrete import Discrete, discrete_prior
-from bayescli.engine.probability import Probability, ratio
+from bayescli.engine.probability import Probability, log_of, ratio
 from bayescli.engine.rules import BayesTable
 from bayescli.errors import ImpossibleData, quoted
-from bayescli.spec.types import Datum, Spec, Tally, tally_of
+from bayescli.spec.types import Datum, Spec, Tally, size_of, tally_of
 
 Belief = Discrete | Conjugate
+SCALES = ("probability", "density", "relative")
 
 
 class Step(NamedTuple):
@@ -37,12 +38,33 @@ def prior_of(spec: Spec) -> Belief:
     return conjugate_prior(spec) if spec.continuous else discrete_prior(spec)
 
 
-def learn(belief: Belief, tally: Tally, first: Belief | None = None) -> Step:
-    """`first` is the belief before any data, if that is not `belief`."""
-    after, total, table = belief.update(tally)
-    if after is None:
-        raise ruled_out(_culprit(belief, tally), first or belief)
-    return Step(tally, belief, after, total, table)
+class Learner:
+    """A spec's belief as data arrive. Steps are handed back, not kept."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.prior = self.belief = prior_of(spec)
+        self.observations = 0
+        self.log_evidence = 0.0
+        self.scale = "probability"
+
+    def learn(self, tally: Tally) -> Step:
+        after, total, table = self.belief.update(tally)
+        if after is None:
+            raise ruled_out(_culprit(self.belief, tally), self.prior)
+        step = Step(tally, self.belief, after, total, table)
+        self.belief = after
+        self.observations += size_of(tally)
+        self.log_evidence += log_of(total)
+        self.scale = max(self.scale, self.scale_of(tally), key=SCALES.index)
+        return step
+
+    def scale_of(self, tally: Tally) -> str:
+        """What kind of number the likelihood of these data is."""
+        if None in tally:
+            return "relative"
+        measured = any(self.spec.experiments[name or ""].kind == "measurements" for name in tally)
+        return "density" if measured else "probability"
 
 
 def ruled_out(datum: Datum, first: Belief) -> RuledOut:

@@ -53,6 +53,9 @@ class Conjugate:
     def summary(self, experiment: str, kind: IntervalKind) -> Summary | None:
         return self.predictive(experiment).summary(experiment, kind)
 
+    def density(self, experiment: str, x: Array) -> Array:
+        return self.predictive(experiment).density(experiment, x)
+
     def predictive(self, name: str) -> Discrete:
         """The next result, as a model with one hypothesis."""
         if name not in self._predictives:
@@ -60,7 +63,9 @@ class Conjugate:
             if isinstance(pair, Shares):
                 state = self.states[pair.parameter]
                 total = sum(state)
-                row = Row({outcome: Fraction(state[slot] / total) for outcome, slot in pair.slot.items()}, None, "")
+                row = Row(
+                    {outcome: Fraction(state[slot] / total) for outcome, slot in pair.slot.items()}, None, ""
+                )
                 experiment = experiment._replace(likelihoods=(row,))
             if pair is None or isinstance(pair, Shares):
                 self._predictives[name] = over(_ONLY, _CERTAIN, [experiment])
@@ -131,7 +136,9 @@ def conjugate_prior(spec: Spec) -> Conjugate:
 
 def as_likelihood(experiment: Experiment, distribution: Predictive, size: int = 1) -> FamilyLikelihood:
     family, given = distribution
-    arguments: dict[str, Argument] = {k: v if isinstance(v, Fraction | float) else Axis(v) for k, v in given.items()}
+    arguments: dict[str, Argument] = {
+        k: v if isinstance(v, Fraction | float) else Axis(v) for k, v in given.items()
+    }
     return FamilyLikelihood(experiment, size, [(family, arguments)])
 
 
@@ -140,7 +147,7 @@ def certainly(experiment: Experiment, distribution: Predictive) -> Discrete:
 
 
 def summarise(distribution: Predictive, kind: IntervalKind) -> Summary:
-    family, arguments = distribution
+    family = distribution[0]
     experiment = Experiment("", "counts" if family.discrete else "measurements", (), ())
     summary = certainly(experiment, distribution).summary("", kind)
     assert summary is not None

@@ -58,7 +58,9 @@ def _tied(a: Real, b: Real, scale: Real) -> bool:
 class Stakes:
     """A decision's amounts, lined up with the hypotheses or outcomes they depend on."""
 
-    def __init__(self, decision: Decision, size: int, label: Callable[[int], str], index: Callable[[str], int]) -> None:
+    def __init__(
+        self, decision: Decision, size: int, label: Callable[[int], str], index: Callable[[str], int]
+    ) -> None:
         self.measure = decision.measure
         self.label = label
         self.sign = 1 if decision.measure == "payoff" else -1
@@ -86,7 +88,9 @@ class Stakes:
     def perfect_information(self, probabilities: Column, action: str) -> Real:
         """The expected regret of the action one would take now."""
         states = zip(self.amounts[action], *self.amounts.values(), strict=True)
-        return expectation(probabilities, [max(self.sign * (x - mine) for x in every) for mine, *every in states])
+        return expectation(
+            probabilities, [max(self.sign * (x - mine) for x in every) for mine, *every in states]
+        )
 
 
 class Problem:
@@ -103,7 +107,9 @@ class Problem:
             self.stakes = Stakes(decision, hypotheses.size, hypotheses.label, hypotheses.index)
         else:
             remedy = "Write depends_on: outcome, or give the parameter a list of values."
-            raise BayesError("a continuous parameter has no hypotheses for a loss to depend on", remedy, decision.place)
+            raise BayesError(
+                "a continuous parameter has no hypotheses for a loss to depend on", remedy, decision.place
+            )
 
     def states(self, belief: Belief) -> Column:
         if self.target is None:
@@ -138,15 +144,21 @@ class Problem:
 
 def outcome_stakes(decision: Decision, forecast: Forecast | None) -> Stakes:
     if forecast is None or forecast.rest is not None:
-        raise BayesError(f"the {decision.measure} depends on an outcome with endless values", _CUT, decision.place)
+        raise BayesError(
+            f"the {decision.measure} depends on an outcome with endless values", _CUT, decision.place
+        )
     if forecast.leaks:
         raise BayesError(
             f"some probability leaks past the levels or cuts, where no {decision.measure} is given",
             "Say where it goes with leakage: fold or leakage: truncate, or cut from -inf to inf.",
             decision.place,
         )
-    labels, order = Labels(forecast.outcomes, "outcome"), {label: i for i, label in enumerate(forecast.outcomes)}
-    return Stakes(decision, len(order), forecast.outcomes.__getitem__, lambda text: order[labels.require(text)])
+    return label_stakes(decision, forecast.outcomes)
+
+
+def label_stakes(decision: Decision, outcomes: Sequence[str]) -> Stakes:
+    labels, order = Labels(outcomes, "outcome"), {label: i for i, label in enumerate(outcomes)}
+    return Stakes(decision, len(order), outcomes.__getitem__, lambda text: order[labels.require(text)])
 
 
 def _target(decision: Decision, belief: Belief) -> str:
@@ -156,10 +168,17 @@ def _target(decision: Decision, belief: Belief) -> str:
     states = next(iter(decision.amounts.values()))
     fits = list(belief.experiments)
     if len(fits) > 1:
-        named = {name: each.scale.labels if each.scale else each.outcomes for name, each in belief.experiments.items()}
+        named = {
+            name: each.scale.labels if each.scale else each.outcomes
+            for name, each in belief.experiments.items()
+        }
         fits = [name for name in fits if all(Labels(named[name], "outcome").find(state) for state in states)]
     if len(fits) != 1:
-        remedy = "Name it in the decision, as in experiment: scan." if belief.experiments else "Add likelihood rows."
+        remedy = (
+            "Name it in the decision, as in experiment: scan."
+            if belief.experiments
+            else "Add likelihood rows."
+        )
         raise BayesError("it is not clear whose next outcome the decision depends on", remedy, decision.place)
     return fits[0]
 
@@ -170,7 +189,10 @@ def _possible(belief: Discrete, experiment: str) -> Iterator[tuple[str, Column]]
     name = f"the result of {quoted(experiment)}" if experiment else "the next result"
     if forecast is None:
         raise BayesError(f"{name} is a measurement, and is valued by the bin it falls in", _CUT)
-    costly = len(forecast.outcomes) > 20_000 or len(forecast.outcomes) * len(belief.probabilities) > limits.EVALUATIONS / 8
+    costly = (
+        len(forecast.outcomes) > 20_000
+        or len(forecast.outcomes) * len(belief.probabilities) > limits.EVALUATIONS / 8
+    )
     if costly or float(forecast.rest or 0) > 2 * UNLISTED:
         raise BayesError(f"{name} can take too many values to weigh one by one", _CUT)
     labels = [*forecast.outcomes, *(["below the scale", "above the scale"] if forecast.scale else [])]

@@ -14,7 +14,7 @@ from bayescli.engine.mixture import Mixture
 from bayescli.engine.probability import Probability
 from bayescli.engine.rules import BayesTable, bayes_table, total_probability
 from bayescli.engine.summary import IntervalKind, Summary, summarise_points
-from bayescli.lazy import np
+from bayescli.lazy import Array, np
 from bayescli.spec.numbers import label_number
 from bayescli.spec.types import Experiment, Spec, Tally, Value
 
@@ -63,11 +63,18 @@ class Discrete:
         likelihood = self.model.likelihoods[experiment]
         if isinstance(likelihood, FamilyLikelihood):
             return self._mixture(likelihood).summary(kind)
-        values = [value for label in likelihood.experiment.outcomes if (value := label_number(label)) is not None]
+        values = [
+            value for label in likelihood.experiment.outcomes if (value := label_number(label)) is not None
+        ]
         forecast = self.forecast(experiment)
         if forecast is None or len(set(values)) < len(forecast.outcomes):
             return None
         return summarise_points(np.array(values, float), forecast.probabilities, kind, values.__getitem__)
+
+    def density(self, experiment: str, x: Array) -> Array:
+        likelihood = self.model.likelihoods[experiment]
+        assert isinstance(likelihood, FamilyLikelihood)
+        return np.exp(self._mixture(likelihood).log_density(x))
 
     def columns(self, experiment: str, outcomes: list[int]) -> Iterator[Column]:
         """The likelihood of each of these outcomes of the forecast; after the bins come leakage below and above."""
@@ -83,7 +90,9 @@ class Discrete:
                 yield from map(LogColumn, likelihood.log_columns(counts))
         else:
             labels = [forecast.outcomes[i] for i in outcomes]
-            yield from map(likelihood.column, labels if likelihood.experiment.kind == "labels" else map(int, labels))
+            yield from map(
+                likelihood.column, labels if likelihood.experiment.kind == "labels" else map(int, labels)
+            )
 
     def _mixture(self, likelihood: FamilyLikelihood) -> Mixture:
         name = likelihood.experiment.name
@@ -93,7 +102,9 @@ class Discrete:
 
 
 def over(hypotheses: Hypotheses, prior: Column, experiments: list[Experiment]) -> Discrete:
-    return Discrete(Model(hypotheses, {each.name: likelihood_of(each, hypotheses) for each in experiments}, {}), prior)
+    return Discrete(
+        Model(hypotheses, {each.name: likelihood_of(each, hypotheses) for each in experiments}, {}), prior
+    )
 
 
 def discrete_prior(spec: Spec) -> Discrete:

@@ -25,7 +25,9 @@ class Axis:
 
     def value(self, position: int) -> Fraction:
         points = self.points
-        return points.start + position * points.step if isinstance(points, Grid) else Fraction(points[position])
+        return (
+            points.start + position * points.step if isinstance(points, Grid) else Fraction(points[position])
+        )
 
     def exact(self, hypotheses: int) -> list[Fraction]:
         return [self.fractions[i // self.stride % self.size] for i in range(hypotheses)]
@@ -97,7 +99,10 @@ class Product:
         self.axes = dict(reversed(axes))
 
     def label(self, index: int) -> str:
-        return ",".join(f"{k}={number_text(axis.value(index // axis.stride % axis.size))}" for k, axis in self.axes.items())
+        return ",".join(
+            f"{k}={number_text(axis.value(index // axis.stride % axis.size))}"
+            for k, axis in self.axes.items()
+        )
 
     def index(self, label: str) -> int:
         names, positions = Labels(self.axes, "parameter"), {}
@@ -108,7 +113,9 @@ class Product:
             if found and value is not None and (position := self.axes[found].position(value)) is not None:
                 positions[found] = position * self.axes[found].stride
         if not len(positions) == len(pairs) == len(self.axes):
-            raise BayesError(f"unknown hypothesis {quoted(label)}", f"Name a point, such as {self.label(self.size // 2)}.")
+            raise BayesError(
+                f"unknown hypothesis {quoted(label)}", f"Name a point, such as {self.label(self.size // 2)}."
+            )
         return sum(positions.values())
 
 
@@ -133,12 +140,20 @@ def _margin(parameter: Parameter, axis: Axis, exact: bool) -> Column:
     if isinstance(prior, tuple) and not isinstance(prior, Distribution):
         return column_of(prior)
     if not isinstance(prior, Distribution):
-        return ExactColumn([1] * axis.size, axis.size) if exact else LogColumn(np.zeros(axis.size)).normalised()
+        return (
+            ExactColumn([1] * axis.size, axis.size) if exact else LogColumn(np.zeros(axis.size)).normalised()
+        )
     name, family = quoted(parameter.name), prior.family
-    logs = np.array(family(**{k: np.float64(v) for k, v in prior.arguments.items()}).log_density(axis.doubles))
-    faults = [(~(logs < math.inf), "is infinite", "Move the grid off that value: start at 0.001, say, not at 0.")]
+    logs = np.array(
+        family(**{k: np.float64(v) for k, v in prior.arguments.items()}).log_density(axis.doubles)
+    )
+    faults = [
+        (~(logs < math.inf), "is infinite", "Move the grid off that value: start at 0.001, say, not at 0.")
+    ]
     if family.discrete:
-        faults.append((axis.doubles % 1 != 0, "has no value", "It is for whole numbers: give the grid step: 1."))
+        faults.append(
+            (axis.doubles % 1 != 0, "has no value", "It is for whole numbers: give the grid step: 1.")
+        )
     if family is PowerLaw:
         faults.append((axis.doubles < 0, "has no value", "Keep the grid above 0."))
     for wrong, found, remedy in faults:

@@ -47,7 +47,9 @@ class Shares(Pair):
         self.slot = {outcome: order.index(outcome) for outcome in experiment.outcomes}
 
     def log_evidence(self, state: State, x: Array, times: Array) -> float:
-        return float(log_rising(np.array(state)[x.astype(int)], times).sum() - log_rising(sum(state), times.sum()))
+        return float(
+            log_rising(np.array(state)[x.astype(int)], times).sum() - log_rising(sum(state), times.sum())
+        )
 
 
 class BetaBinomial(Pair):
@@ -88,7 +90,9 @@ class GammaExponential(Pair):
 
     def log_evidence(self, state: State, x: Array, times: Array) -> float:
         (shape, rate), (events, exposure) = state, self.gain(times.sum(), times @ x)
-        return float(log_rising(shape, events) - shape * np.log1p(exposure / rate) - events * np.log(rate + exposure))
+        return float(
+            log_rising(shape, events) - shape * np.log1p(exposure / rate) - events * np.log(rate + exposure)
+        )
 
 
 class GammaPoisson(GammaExponential):

@@ -51,7 +51,9 @@ def margin(belief: Discrete, parameter: str) -> Column:
         for i, numerator in enumerate(column.numerators):
             sums[i // axis.stride % axis.size] += numerator
         return ExactColumn(sums, column.denominator)
-    return LogColumn(log_sum(log_sum(column.relative.reshape(-1, axis.size, axis.stride)), axis=0), column.shift)
+    return LogColumn(
+        log_sum(log_sum(column.relative.reshape(-1, axis.size, axis.stride)), axis=0), column.shift
+    )
 
 
 def summary_of(belief: Belief, unknown: Unknown, kind: IntervalKind) -> Summary:
@@ -91,7 +93,9 @@ def grid_doubts(spec: Spec, belief: Discrete) -> Iterator[str]:
         ranges = [allowed for user, _, allowed in uses if user == name]
         weights = np.exp(margin(belief, name).logs)
         for side, end, outward in (("lower", 0, -step), ("upper", axis.size - 1, step)):
-            if weights[end] > 0.1 * weights.max() and all(r.allows(axis.value(end) + outward) for r in ranges):
+            if weights[end] > 0.1 * weights.max() and all(
+                r.allows(axis.value(end) + outward) for r in ranges
+            ):
                 yield (
                     f"{parameter.place}: the posterior of {name} is piled against the {side} edge of its grid, "
                     f"{number_text(axis.value(end))}; widen the grid, unless {name} cannot pass that"
@@ -101,25 +105,37 @@ def grid_doubts(spec: Spec, belief: Discrete) -> Iterator[str]:
             yield f"{parameter.place}: the grid of {name} is too coarse: a few points hold the posterior; use more"
 
 
+def read_query(belief: Belief, text: str) -> tuple[Unknown | Fraction, str, Unknown | Fraction]:
+    every = unknowns(belief)
+    known = {str(each): each for each in every}
+    if len({each.parameter for each in every}) == 1:
+        known |= {each.share: each for each in every if each.share}
+    parts = re.fullmatch(r"([^<>]+)(<=|>=|<|>)([^<>]+)", text)
+    if not parts or all(label_number(side) is not None for side in (parts[1], parts[3])):
+        raise BayesError(
+            f"cannot read {quoted(text)}", f"Write one comparison, in quotes, such as '{every[0]}>0.5'."
+        )
+
+    def read(side: str) -> Unknown | Fraction:
+        number = label_number(side)
+        return known[Labels(known, "parameter").require(side.strip())] if number is None else number
+
+    return read(parts[1]), parts[2], read(parts[3])
+
+
 def query(belief: Belief, text: str) -> Probability:
     """The probability that one parameter exceeds, or falls short of, a number or another."""
-    parts = re.fullmatch(r"([^<>]+)(<=|>=|<|>)([^<>]+)", text)
-    known = {str(each): each for each in unknowns(belief)}
-    known |= {each.share: each for each in known.values() if each.share and len({u.parameter for u in known.values()}) == 1}
-    sides = [label_number(side) for side in (parts[1], parts[3])] if parts else []
-    if not parts or None not in sides:
-        raise BayesError(f"cannot read the query {quoted(text)}", f"Write one comparison, such as '{next(iter(known))}>0.5'.")
-    left, right = (
-        known[Labels(known, "parameter").require(side.strip())] if number is None else number
-        for side, number in zip((parts[1], parts[3]), sides, strict=True)
-    )
+    left, sign, right = read_query(belief, text)
     if isinstance(belief, Conjugate):
         if left == right:
-            return Fraction("=" in parts[2])
-        return _exceeds(belief, *((left, right) if ">" in parts[2] else (right, left)))
+            return Fraction("=" in sign)
+        return _exceeds(belief, *((left, right) if ">" in sign else (right, left)))
     axes, every = belief.model.hypotheses.axes, slice(0, len(belief.probabilities))
-    a, b = (axes[side.parameter].take(every) if isinstance(side, Unknown) else float(side) for side in (left, right))
-    return belief.probabilities.take(np.flatnonzero(_COMPARE[parts[2]](a, b))).total()
+    a, b = (
+        axes[side.parameter].take(every) if isinstance(side, Unknown) else float(side)
+        for side in (left, right)
+    )
+    return belief.probabilities.take(np.flatnonzero(_COMPARE[sign](a, b))).total()
 
 
 def _exceeds(belief: Conjugate, greater: Unknown | Fraction, lesser: Unknown | Fraction) -> Probability:
@@ -136,9 +152,13 @@ def _exceeds(belief: Conjugate, greater: Unknown | Fraction, lesser: Unknown | F
         return Log(log_tails(distribution(lesser), float(greater))[0][0])
     if greater.parameter == lesser.parameter:
         counts = belief.hyperparameters(greater.parameter)
-        return Log(log_tails((Beta, {"a": counts[str(greater.share)], "b": counts[str(lesser.share)]}), 0.5)[1][0])
+        return Log(
+            log_tails((Beta, {"a": counts[str(greater.share)], "b": counts[str(lesser.share)]}), 0.5)[1][0]
+        )
     # Integrating over the narrower keeps the integrand smooth.
-    narrow, wide = sorted((greater, lesser), key=lambda each: float(in_doubles(distribution(each)).moments()[1]))
+    narrow, wide = sorted(
+        (greater, lesser), key=lambda each: float(in_doubles(distribution(each)).moments()[1])
+    )
     x, log_weights = quadrature(in_doubles(distribution(narrow)))
     blur = np.abs(x) * 4e-16 + 1e-300
     below, above = (np.exp(log_tails(distribution(wide), x + side * blur)[0]) for side in (-1, 1))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from bayescli.engine.belief import Belief, RuledOut
 from bayescli.engine.forecast import handle_leakage
 from bayescli.engine.running import Running, Steps
-from bayescli.engine.scores import Card, Predicted, case_scores, laplace_forecasts
-from bayescli.errors import BayesError, listed, quoted
+from bayescli.engine.scores import Card, Predicted, case_scores, differing_outcomes, laplace_forecasts
+from bayescli.errors import BayesError, quoted
 from bayescli.lazy import Array, np
 from bayescli.spec.labels import folded
 from bayescli.spec.types import Datum, Experiment, Scale, Tally, Value
@@ -28,7 +28,9 @@ class Outcomes(NamedTuple):
         if self.counts:
             at = np.array(values, int) - self.counts.start
             return np.where((at >= 0) & (at < len(self.counts)), at, len(self.counts))
-        order = {folded(label): i for i, label in enumerate(self.labels)} | {k: i for i, k in enumerate(self.labels)}
+        order = {folded(label): i for i, label in enumerate(self.labels)} | {
+            k: i for i, k in enumerate(self.labels)
+        }
         return np.array([order[str(v)] if v in order else order[folded(str(v))] for v in values], int)
 
 
@@ -36,16 +38,10 @@ def common_outcomes(beliefs: dict[str, Belief]) -> dict[str, Outcomes]:
     (first, belief), *others = beliefs.items()
     for name, other in others:
         if _described(other.experiments) != _described(belief.experiments):
-            raise differing_outcomes(first, _described(belief.experiments), name, _described(other.experiments))
+            raise differing_outcomes(
+                first, _described(belief.experiments), name, _described(other.experiments)
+            )
     return {name: _outcomes(name, list(beliefs.values())) for name in belief.experiments}
-
-
-def differing_outcomes(first: str, mine: Sequence[str], second: str, theirs: Sequence[str]) -> BayesError:
-    return BayesError(
-        f"these models predict different outcomes, so their scores do not compare: "
-        f"{first} has {listed(mine)}; {second} has {listed(theirs)}",
-        "Give them the same outcomes, levels or cuts, or score them one at a time.",
-    )
 
 
 def _described(experiments: dict[str, Experiment]) -> list[str]:
@@ -59,9 +55,13 @@ def _described(experiments: dict[str, Experiment]) -> list[str]:
 def _outcomes(name: str, beliefs: list[Belief]) -> Outcomes:
     experiment = beliefs[0].experiments[name]
     if experiment.scale or experiment.kind != "counts":
-        return Outcomes(experiment.scale.labels if experiment.scale else experiment.outcomes, experiment.scale)
+        return Outcomes(
+            experiment.scale.labels if experiment.scale else experiment.outcomes, experiment.scale
+        )
     forecasts = [forecast for belief in beliefs if (forecast := belief.forecast(name))]
-    counts = range(min(int(f.outcomes[0]) for f in forecasts), max(int(f.outcomes[-1]) for f in forecasts) + 1)
+    counts = range(
+        min(int(f.outcomes[0]) for f in forecasts), max(int(f.outcomes[-1]) for f in forecasts) + 1
+    )
     if len(counts) > 20_000:
         raise BayesError("there are more than 20,000 counts to score", "Group them with --cuts or --levels.")
     return Outcomes([str(k) for k in counts], None, counts, any(f.rest is not None for f in forecasts))

@@ -30,11 +30,15 @@ class Steps:
 
     def of(self, experiment: str | None) -> Array:
         """The steps whose datum belongs to this experiment."""
-        return np.flatnonzero(np.array([datum.experiment == experiment for datum in self.distinct])[self.codes])
+        return np.flatnonzero(
+            np.array([datum.experiment == experiment for datum in self.distinct], bool)[self.codes]
+        )
 
 
 class DiscreteSteps(Steps):
-    def __init__(self, belief: Discrete, log_posteriors: Array, tables: dict[tuple[str, int, int], Array]) -> None:
+    def __init__(
+        self, belief: Discrete, log_posteriors: Array, tables: dict[tuple[str, int, int], Array]
+    ) -> None:
         self.model = belief.model
         self.log_posteriors = log_posteriors
         self.posteriors = np.exp(log_posteriors)
@@ -56,7 +60,9 @@ class DiscreteSteps(Steps):
 
     def log_chance(self, experiment: str, steps: Array, rows: Array) -> Array:
         likelihood = self.model.likelihoods[experiment]
-        return log_sum(self.log_posteriors[:, steps].T + likelihood.log_table(slice(0, likelihood.size))[rows])
+        return log_sum(
+            self.log_posteriors[:, steps].T + likelihood.log_table(slice(0, likelihood.size))[rows]
+        )
 
 
 class ConjugateSteps(Steps):
@@ -141,6 +147,10 @@ class Running:
             yield from self.advance(part[: impossible[0]])
             raise ruled_out(part[impossible[0]], self.belief)
 
+    def now(self) -> Steps:
+        """No steps: one column, for the belief as it stands."""
+        return self._steps([])
+
     def without_learning(self, datum: Datum) -> Steps:
         """The step for an impossible datum, whose first column alone has a meaning."""
         before = self._sums.coarse, self._sums.fine
@@ -162,12 +172,16 @@ class Running:
         steps.distinct, steps.codes = distinct, codes
         return steps
 
-    def _discrete(self, belief: Discrete, distinct: list[Datum], codes: Array, groups: dict[str | None, list[int]]) -> Steps:
+    def _discrete(
+        self, belief: Discrete, distinct: list[Datum], codes: Array, groups: dict[str | None, list[int]]
+    ) -> Steps:
         likelihoods = np.empty((len(belief.probabilities), len(distinct)))
         for experiment, members in groups.items():
             values = [distinct[code].value for code in members]
             if experiment is None:
-                likelihoods[:, members] = np.array([belief.model.evidence[str(name)].logs for name in values]).T
+                likelihoods[:, members] = np.array(
+                    [belief.model.evidence[str(name)].logs for name in values]
+                ).T
             else:
                 likelihoods[:, members] = belief.model.likelihoods[experiment].log_columns(values).T
         coarse, fine = self._sums.extend(likelihoods, codes)
@@ -182,7 +196,9 @@ class Running:
     def _conjugate(
         self, belief: Conjugate, distinct: list[Datum], codes: Array, groups: dict[str | None, list[int]]
     ) -> Steps:
-        starts = dict(zip(belief.states, np.cumsum([0, *map(len, belief.states.values())]).tolist(), strict=False))
+        starts = dict(
+            zip(belief.states, np.cumsum([0, *map(len, belief.states.values())]).tolist(), strict=False)
+        )
         gains, x = np.zeros((len(self._sums.coarse), len(distinct))), np.empty(len(distinct))
         for name, members in groups.items():
             values, pair = [distinct[code].value for code in members], belief.pairs.get(name or "")
@@ -194,7 +210,10 @@ class Running:
                 first = starts[pair.parameter]
                 gains[first : first + 2, members] = pair.gain(np.ones(len(members)), x[members])
         sums = sum(self._sums.extend(gains, codes))
-        states = {name: tuple(sums[starts[name] : starts[name] + len(state)]) for name, state in belief.states.items()}
+        states = {
+            name: tuple(sums[starts[name] : starts[name] + len(state)])
+            for name, state in belief.states.items()
+        }
         steps = ConjugateSteps(belief, states, len(codes) + 1)
         steps.distinct, steps.codes, steps.log_totals = distinct, codes, np.empty(len(codes))
         for name in groups:

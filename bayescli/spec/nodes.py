@@ -80,7 +80,9 @@ class Node:
         if unknown or missing:
             problems = Problems()
             problems.errors += [fields[key].unknown_key(key, keys) for key in fields if key in unknown]
-            problems.errors += [self.error(f"{what} has no {key}", f"Write it like {example}.") for key in missing]
+            problems.errors += [
+                self.error(f"{what} has no {key}", f"Write it like {example}.") for key in missing
+            ]
             problems.stop_if_any()
         return fields
 

@@ -79,7 +79,8 @@ def rounding_slack(texts: list[str]) -> Fraction:
             typed.append((len((whole + decimals).lstrip("0")), last_place))
     longest = max([2, *(length for length, _ in typed)])
     finest = min((place for _, place in typed), default=0)
-    return sum((Fraction(10) ** (p if length == longest else finest) for length, p in typed), Fraction(0)) / 2
+    places = (max(place - (longest - length), finest) for length, place in typed)
+    return sum((Fraction(10) ** place for place in places), Fraction(0)) / 2
 
 
 def number_text(value: Fraction | float) -> str:
@@ -97,5 +98,9 @@ def number_text(value: Fraction | float) -> str:
     return f"{decimal:f}" if -7 <= decimal.adjusted() < 16 else f"{decimal:e}"
 
 
-def approximate_text(value: Fraction) -> str:
-    return f"{Context(prec=12).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
+def sum_text(total: Fraction) -> str:
+    """A sum that should have been 1, in enough digits to show that it is not."""
+    if 0 < abs(total - 1) < 1e-9:
+        return f"1 {'+' if total > 1 else '-'} {sum_text(abs(total - 1))}"
+    rounded = Context(prec=12).divide(Decimal(total.numerator), Decimal(total.denominator))
+    return number_text(Fraction(rounded))

@@ -35,7 +35,7 @@ class Linear:
         return self._predictive(centre, self.rss, 1 + leverage, self.rows.size)
 
     def predict(self, cases: Rows) -> Forecasts:
-        return self._cut(self.distribution(cases))
+        return self.cut(self.distribution(cases))
 
     def leave_one_out(self) -> Forecasts:
         """Each row as predicted by the fit to all the others, in closed form."""
@@ -44,13 +44,17 @@ class Linear:
             raise too_few_rows(rows, self.k + 2, list(self.spec.predictors))
         centre, leverage = self._centre_and_leverage(rows)
         residual = (rows.outcome - centre) / (1 - leverage)
-        centre, rss, inflation = rows.outcome - residual, self.rss - residual**2 * (1 - leverage), 1 / (1 - leverage)
+        centre, rss, inflation = (
+            rows.outcome - residual,
+            self.rss - residual**2 * (1 - leverage),
+            1 / (1 - leverage),
+        )
         # Where one row carries nearly all of the fit or of the error the formula cancels, so fit without it.
         for row in np.flatnonzero(~((leverage < 1 - 1e-6) & (rss > 1e-6 * self.rss))).tolist():
             others = Linear(self.spec, rows.take(np.arange(rows.size) != row))
             [centre[row]], [spread] = others._centre_and_leverage(rows.take([row]))
             rss[row], inflation[row] = others.rss, 1 + spread
-        return self._cut(self._predictive(centre, rss, inflation, rows.size - 1))
+        return self.cut(self._predictive(centre, rss, inflation, rows.size - 1))
 
     def coefficients(self, mass: float) -> list[Coefficient]:
         """In the predictors' own units, then the sd of the errors."""
@@ -62,7 +66,9 @@ class Linear:
         scale = np.linalg.norm(to_units @ self.inverse, axis=1) * np.sqrt(self.rss / df)
         below = np.array([[(1 - mass) / 2], [(1 + mass) / 2]])
         low, high = StudentT(center=centre, scale=scale, df=df).quantile(below, below[::-1]).tolist()
-        most, least = (Gamma(shape=df / 2, rate=self.rss / 2).quantile(below, below[::-1]) ** -0.5).ravel().tolist()
+        most, least = (
+            (Gamma(shape=df / 2, rate=self.rss / 2).quantile(below, below[::-1]) ** -0.5).ravel().tolist()
+        )
         names = ["intercept", *design.names]
         slopes = [Coefficient(name, float(centre[i]), (low[i], high[i])) for i, name in enumerate(names)]
         return [*slopes, Coefficient("sigma", (self.rss / df) ** 0.5, (least, most))]
@@ -70,21 +76,34 @@ class Linear:
     def _centre_and_leverage(self, cases: Rows) -> tuple[Array, Array]:
         matrix = self.design.matrix(cases)
         whitened = self.inverse[1:].T @ matrix + self.inverse[0][:, None]
-        return self.mean + self.slopes[0] + self.slopes[1:] @ matrix, np.einsum("ij,ij->j", whitened, whitened)
+        return self.mean + self.slopes[0] + self.slopes[1:] @ matrix, np.einsum(
+            "ij,ij->j", whitened, whitened
+        )
 
     def _predictive(self, centre: Array, rss: Array, inflation: Array, n: int) -> Predictive:
         if self.spec.normal_approximation:
             return Normal, {"mean": centre, "sd": np.sqrt(rss / n * inflation)}
-        return StudentT, {"center": centre, "scale": np.sqrt(rss / (n - self.k) * inflation), "df": float(n - self.k)}
+        return StudentT, {
+            "center": centre,
+            "scale": np.sqrt(rss / (n - self.k) * inflation),
+            "df": float(n - self.k),
+        }
 
-    def _cut(self, distribution: Predictive) -> Forecasts:
+    def cut(self, distribution: Predictive) -> Forecasts:
         scale, (family, arguments) = self.spec.scale, distribution
         if scale is None:
             found = "a regression gives a density, and this needs probabilities"
-            raise BayesError(found, "Add levels or cuts to the spec, or give --levels or --cuts.", self.spec.source.file)
+            raise BayesError(
+                found, "Add levels or cuts to the spec, or give --levels or --cuts.", self.spec.source.file
+            )
         cases, step = len(next(iter(arguments.values()))), max(65_536 // len(scale.edges), 1)
         parts = (
-            family(**{name: value[at : at + step] if np.ndim(value) else value for name, value in arguments.items()})
+            family(
+                **{
+                    name: value[at : at + step] if np.ndim(value) else value
+                    for name, value in arguments.items()
+                }
+            )
             for at in range(0, cases, step)
         )
         return Forecasts(scale, np.hstack([log_bins(part, scale) for part in parts]))

@@ -51,7 +51,9 @@ class Link:
         """How the log prior of each draw changes for each case, if x became (x - shift) / stretch."""
         raise NotImplementedError
 
-    def in_units(self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]) -> dict[str, Array]:
+    def in_units(
+        self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]
+    ) -> dict[str, Array]:
         raise NotImplementedError
 
     def bound(self, free: Array) -> tuple[Array, Array]:
@@ -79,7 +81,9 @@ class OrderedProbit(Link):
         self.precisions = np.append(np.ones(self.cuts), np.full(columns, PRIOR_SD**-2))
 
     def start(self, counts: Array) -> Array:
-        return np.append(special.ndtri(np.cumsum(counts + 1)[:-1] / (counts + 1).sum()), np.zeros(self.columns))
+        return np.append(
+            special.ndtri(np.cumsum(counts + 1)[:-1] / (counts + 1).sum()), np.zeros(self.columns)
+        )
 
     def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
         return self._interval(theta, x, level)[2]
@@ -98,9 +102,13 @@ class OrderedProbit(Link):
         cuts = np.arange(self.cuts)[:, None]
         d_low, d_high = (np.vstack([cuts == sample.level - below, -sample.x]) for below in (1, 0))
         score = at_high * d_high - at_low * d_low
-        bend_low, bend_high = (np.where(at > 0, at * end, 0.0) for at, end in ((at_low, low), (at_high, high)))
+        bend_low, bend_high = (
+            np.where(at > 0, at * end, 0.0) for at, end in ((at_low, low), (at_high, high))
+        )
         information = (score * sample.weight) @ score.T
-        information += (d_high * (bend_high * sample.weight)) @ d_high.T - (d_low * (bend_low * sample.weight)) @ d_low.T
+        information += (d_high * (bend_high * sample.weight)) @ d_high.T - (
+            d_low * (bend_low * sample.weight)
+        ) @ d_low.T
         return float(logs @ sample.weight), score @ sample.weight, information
 
     def probabilities(self, theta: Array, x: Array) -> Array:
@@ -109,7 +117,9 @@ class OrderedProbit(Link):
         upper = z > 0
         tails = special.ndtr(-np.abs(z))
         np.negative(tails, out=tails, where=upper)
-        return np.diff(tails, axis=0, prepend=0.0, append=0.0) + np.diff(upper, axis=0, prepend=False, append=True)
+        return np.diff(tails, axis=0, prepend=0.0, append=0.0) + np.diff(
+            upper, axis=0, prepend=False, append=True
+        )
 
     def restandardised(self, theta: Array, shift: Array, stretch: Array) -> Array:
         cuts, slopes = theta[:, : self.cuts], theta[:, self.cuts :]
@@ -117,7 +127,9 @@ class OrderedProbit(Link):
         change = self.cuts * moved**2 - 2 * cuts.sum(axis=1, keepdims=True) * moved
         return -(change + slopes**2 @ (stretch**2 - 1) / PRIOR_SD**2) / 2
 
-    def in_units(self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]) -> dict[str, Array]:
+    def in_units(
+        self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]
+    ) -> dict[str, Array]:
         slopes = theta[:, self.cuts :] / spreads
         cuts = {f"cut {labels[k]}|{labels[k + 1]}": theta[:, k] + slopes @ centres for k in range(self.cuts)}
         return dict(zip(names, slopes.T, strict=True)) | cuts
@@ -207,7 +219,9 @@ class MultinomialLogit(Link):
         change = (moved * (moved + 2 * blocks[:, :, :1])).sum(axis=1)
         return -(change + (blocks[:, :, 1:] ** 2).sum(axis=1) @ (stretch**2 - 1)) / (2 * PRIOR_SD**2)
 
-    def in_units(self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]) -> dict[str, Array]:
+    def in_units(
+        self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]
+    ) -> dict[str, Array]:
         full = self._by_level(theta)
         full[:, :, 1:] /= spreads
         full[:, :, 0] -= full[:, :, 1:] @ centres
@@ -220,7 +234,9 @@ class MultinomialLogit(Link):
     def _logits(self, theta: Array, x: Array, precision: Array = float) -> Array:
         """Indexed by level, draw and case, with the greatest of each at 0."""
         full = self._by_level(theta).reshape(-1, self.columns + 1).astype(precision)
-        eta = (full @ np.vstack([np.ones(x.shape[1]), x], dtype=precision)).reshape(self.levels, len(theta), -1)
+        eta = (full @ np.vstack([np.ones(x.shape[1]), x], dtype=precision)).reshape(
+            self.levels, len(theta), -1
+        )
         eta -= eta.max(axis=0)
         return eta
 

@@ -26,7 +26,9 @@ def distinct_rows(x: Array, level: Array) -> Sample:
         key += row * factor
     order = np.argsort(key)
     firsts = np.flatnonzero(np.diff(key[order], prepend=np.nan) != 0)
-    return Sample(x.take(order[firsts], axis=1), level[order[firsts]], np.diff(firsts, append=len(key)).astype(float))
+    return Sample(
+        x.take(order[firsts], axis=1), level[order[firsts]], np.diff(firsts, append=len(key)).astype(float)
+    )
 
 
 def curvature(link: Link, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
@@ -48,7 +50,9 @@ class Posterior:
         theta = link.start(np.bincount(sample.level, sample.weight, link.levels))
         if len(sample.level) > 40_000:
             few = sample.take(slice(None, None, len(sample.level) // 20_000))
-            theta = self._newton(theta, few._replace(weight=few.weight * (sample.weight.sum() / few.weight.sum())))[0]
+            theta = self._newton(
+                theta, few._replace(weight=few.weight * (sample.weight.sum() / few.weight.sum()))
+            )[0]
         self.mode, information, self._at_mode = self._newton(theta, sample)
         self.centre, derivative = link.unbound(self.mode)
         root = np.linalg.inv(np.linalg.cholesky(information)).T
@@ -98,7 +102,10 @@ class Posterior:
     def _log_likelihood(self, theta: Array) -> Array:
         x, level, weight = self.sample
         parts = _slices(len(theta), 32_768 // len(level))
-        return np.concatenate([self.link.row_logs(theta[p], x, level) @ weight for p in parts]) + self._correction(theta)[0]
+        return (
+            np.concatenate([self.link.row_logs(theta[p], x, level) @ weight for p in parts])
+            + self._correction(theta)[0]
+        )
 
     def _correction(self, theta: Array) -> tuple[Array, Array]:
         offset = theta - self.mode

@@ -1,0 +1,89 @@
+"""`bayes decide`."""
+
+from importlib import import_module
+
+from bayescli.cli import learning
+from bayescli.cli.options import At, Cutting, Data, Explain, Figures, OneSpec, Writing, refuse
+from bayescli.cli.output import Output
+from bayescli.cli.session import Loaded, Session
+from bayescli.engine.column import ExactColumn
+from bayescli.engine.decision import Problem, Worth, information, outcome_stakes
+from bayescli.errors import BayesError
+from bayescli.report.blocks import View, introduction
+from bayescli.report.decide import Advice, decide_blocks, decide_document
+from bayescli.spec.types import RegressionSpec
+
+
+def decide(
+    session: Session,
+    *,
+    spec: OneSpec = None,
+    data: Data,
+    at: At = None,
+    explain: Explain = False,
+    cutting: Cutting,
+    figures: Figures,
+    writing: Writing,
+) -> None:
+    """What should I do, and what should I test first?
+
+    Prints each action's expected loss or payoff, and what each experiment is worth in bits and net of its cost.
+
+    \b
+    Example:
+      bayes decide example:next_test --data exam=abnormal
+    """
+    out = Output(session, writing, figures)
+    [loaded] = session.load([spec] if spec is not None else None, cutting)
+    learning.check_file_options(data, [loaded])
+    if not out.for_people:
+        refuse({"explain": explain}, "is for reading: use it with --format table, markdown or latex")
+    if loaded.spec.decision is None:
+        refuse({"explain": explain, "fractions": figures.fractions}, "needs a decision in the spec")
+    if isinstance(loaded.spec, RegressionSpec):
+        advice = _for_a_case(session, out, loaded, data, at)
+    else:
+        refuse({"at": at}, "is for a model with predictors")
+        if out.format == "spec":
+            learning.save(session, out, loaded, data)
+            return
+        advice = _with_experiments(session, loaded, data)
+    out.require_exact(isinstance(advice.states, ExactColumn))
+    title, view = loaded.spec.title, View(out.for_people, explain=explain)
+    out.report(
+        lambda: [*introduction(title, loaded.spec.description), *decide_blocks(advice, view)],
+        lambda: decide_document(advice),
+        lambda: import_module("bayescli.report.figures").decide_figure(advice, title),
+    )
+
+
+def _with_experiments(session: Session, loaded: Loaded, data: Data) -> Advice:
+    belief, decision = (
+        learning.learned(session, loaded, data, session.reading(data))[0].belief,
+        loaded.spec.decision,
+    )
+    if decision is None:
+        if not belief.experiments:
+            raise _no_decision(loaded)
+        return Advice(None, None, [Worth(name, information(belief, name)) for name in belief.experiments])
+    problem = Problem(decision, belief)
+    return Advice(
+        problem.stakes, problem.states(belief), [problem.worth(belief, name) for name in belief.experiments]
+    )
+
+
+def _for_a_case(session: Session, out: Output, loaded: Loaded, data: Data, at: list[str] | None) -> Advice:
+    fitting, cases = (import_module(f"bayescli.cli.{name}") for name in ("fitting", "cases"))
+    fitting.check_options(out, data)
+    if loaded.spec.decision is None:
+        raise _no_decision(loaded)
+    if len(at or ()) > 1:
+        raise BayesError("a decision is for one case", "Give --at once.")
+    training = fitting.training_of(session, loaded, data, session.reading(data))
+    forecast = cases.predicted(session, training, cases.typed(at, training, [training])).forecasts.case(0)
+    return Advice(outcome_stakes(loaded.spec.decision, forecast), forecast.probabilities, [])
+
+
+def _no_decision(loaded: Loaded) -> BayesError:
+    remedy = "Add a decision, like the one in: bayes example next_test"
+    return BayesError("the spec has no decision, and no experiment to rank", remedy, loaded.spec.source.file)

@@ -1,0 +1,189 @@
+"""Where results go, and in what format."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import chain
+from typing import TYPE_CHECKING, BinaryIO
+
+from bayescli.cli.options import Figures, Writing, refuse
+from bayescli.cli.session import Session, is_terminal, wants_colour
+from bayescli.data.text import STDIN, display_name, identity
+from bayescli.errors import BayesError, listed
+from bayescli.render.numbers import Style
+from bayescli.report.blocks import Block, Document
+
+if TYPE_CHECKING:
+    from bayescli.report.figures import Figure
+
+_SUFFIXES = {
+    "json": "json",
+    "jsonl": "jsonl",
+    "csv": "csv",
+    "md": "markdown",
+    "tex": "latex",
+    "yaml": "spec",
+    "yml": "spec",
+}
+_IMAGES = ("png", "svg", "pdf")
+
+
+def _suffix(path: str | None) -> str:
+    return os.path.splitext(path or "")[1][1:].lower()
+
+
+class Output:
+    def __init__(self, session: Session, writing: Writing, figures: Figures | None = None) -> None:
+        figures = figures or Figures()
+        if writing.json and writing.format not in (None, "json"):
+            raise BayesError(f"--json and --format {writing.format} disagree", "Give one of them.")
+        self.session = session
+        self.path = None if writing.output == STDIN else writing.output
+        self.format = "json" if writing.json else writing.format or _SUFFIXES.get(_suffix(self.path), "table")
+        self.for_people = self.format in ("table", "markdown", "latex")
+        self.for_documents = self.format in ("json", "jsonl")
+        self.style = Style(figures.digits, figures.fractions)
+        self.plot = figures.plot
+        self._shown = False
+        if self.format == "spec":
+            refuse(figures, "does not change a saved spec")
+        if self.for_documents and figures.digits and not self.plot:
+            session.note("--digits is for people; JSON always has full precision")
+        if self.plot is not None:
+            self._check_plot(self.plot)
+
+    def without_spec(self, why: str) -> None:
+        if self.format == "spec":
+            raise BayesError(f"--format spec {why}", "Choose another format.")
+
+    def require_exact(self, exact: bool) -> None:
+        if self.style.fractions and not exact:
+            raise BayesError(
+                "--fractions needs an exact answer, and this problem is too large for one, or not rational",
+                "Leave out --fractions; --digits 12 shows more digits.",
+            )
+
+    def report(
+        self,
+        blocks: Callable[[], Iterable[Block]],
+        document: Callable[[], Document],
+        figure: "Callable[[], Figure] | None" = None,
+    ) -> None:
+        """Only what the format needs is worked out."""
+        body = self.json(document()) if self.for_documents else self.rendered(blocks())
+        self.write([body], figure)
+
+    def json(self, document: Document) -> bytes:
+        rendered: bytes = import_module("bayescli.render.json").render(
+            document, self.style.fractions, self.format == "json"
+        )
+        return rendered
+
+    def rendered(self, blocks: Iterable[Block]) -> bytes:
+        if self.format == "table":
+            terminal = import_module("bayescli.render.terminal")
+            encoding = "utf-8" if self.path else getattr(sys.stdout, "encoding", None) or "utf-8"
+            screen = terminal.Screen(
+                max(shutil.get_terminal_size().columns, 10),
+                not self.path and wants_colour(sys.stdout),
+                encoding,
+            )
+            pieces = list(terminal.render(blocks, self.style, screen))
+            text = "\n" * (self._shown and bool(pieces)) + "\n".join(pieces)
+            self._shown = self._shown or bool(pieces)
+            return text.encode(encoding, "backslashreplace")
+        pieces = import_module(f"bayescli.render.{self.format}").render(blocks, self.style)
+        return (pieces if isinstance(pieces, str) else "\n".join(pieces)).encode()
+
+    def write(self, pieces: Iterable[bytes], figure: "Callable[[], Figure] | None" = None) -> None:
+        """Each piece is flushed as it is made."""
+        self.check_targets()
+        if self.plot is not None and figure:
+            drawn = figure()
+            if not drawn.panels:
+                raise BayesError("there is nothing to draw here", "Leave out --plot.")
+            plot = import_module("bayescli.render.plot")
+            _save(self.plot, [plot.render(drawn, _suffix(self.plot), self.style, self.session.note)])
+        if self.path is not None:
+            _save(self.path, pieces)
+            return
+        if sys.stdout is None:
+            raise BayesError("standard output is closed", "Give --output.")
+        pieces = iter(pieces)
+        first = next(pieces, b"")
+        if is_terminal(sys.stdout):
+            self.session.progress.stop()
+        try:
+            _pour(chain([first], pieces), sys.stdout.buffer)
+        except OSError as error:
+            # What is left in the buffer would fail again, noisily, at exit.
+            with suppress(OSError, ValueError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise (
+                error if isinstance(error, BrokenPipeError) else _unwritable("standard output", error)
+            ) from None
+
+    def check_targets(self) -> None:
+        inputs = set(map(identity, self.session.inputs)) - {None}
+        for path in filter(None, (self.path, self.plot)):
+            if identity(path) in inputs and os.path.isfile(path):
+                raise BayesError(
+                    "this is one of the command's own inputs", "Write to another file.", display_name(path)
+                )
+
+    def _check_plot(self, path: str) -> None:
+        if _suffix(path) not in _IMAGES:
+            remedy = f"End the name with {listed(('.' + kind for kind in _IMAGES), 'or')}."
+            raise BayesError("the kind of image is not known", remedy, f"--plot {path}")
+        if self.path and os.path.realpath(self.path) == os.path.realpath(path):
+            raise BayesError("--output and --plot name the same file", "Give each its own.")
+        if find_spec("matplotlib") is None:
+            raise BayesError(
+                "--plot needs matplotlib", f"Install it with: {sys.executable} -m pip install matplotlib"
+            )
+
+
+def _pour(pieces: Iterable[bytes], stream: BinaryIO) -> None:
+    for piece in pieces:
+        left = memoryview(piece)
+        while left:
+            left = left[stream.write(left) or 0 :]
+        stream.flush()
+
+
+def _save(path: str, pieces: Iterable[bytes]) -> None:
+    """Whole or not at all: what was there survives any failure."""
+    try:
+        if os.path.exists(path) and (not os.path.isfile(path) or path.startswith("/dev/std")):
+            with open(path, "ab") as device:
+                _pour(pieces, device)
+            return
+        target = os.path.realpath(path)
+        draft = os.path.join(os.path.dirname(target), f".bayes-{os.urandom(6).hex()}")
+        try:
+            with open(draft, "xb") as file:
+                if os.path.exists(target):
+                    os.close(os.open(target, os.O_WRONLY))
+                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+                _pour(pieces, file)
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            with suppress(OSError):
+                os.remove(draft)
+    except OSError as error:
+        raise (
+            error if isinstance(error, BrokenPipeError) else _unwritable(display_name(path), error)
+        ) from None
+
+
+def _unwritable(place: str, error: OSError) -> BayesError:
+    reason = (error.strerror or str(error)).lower()
+    return BayesError(
+        f"cannot write: {reason}", "Check that the folder exists, may be written to, and has room.", place
+    )

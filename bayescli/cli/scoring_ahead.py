@@ -1,0 +1,54 @@
+"""Scoring specs without predictors, one datum ahead."""
+
+from bayescli.cli.learning import learn_all, sources_of
+from bayescli.cli.options import Data, refuse
+from bayescli.cli.session import Loaded, Session
+from bayescli.data.observations import Run
+from bayescli.data.rows import levels_of
+from bayescli.engine.belief import Learner
+from bayescli.engine.prequential import Prequential, common_outcomes, unscorable_evidence
+from bayescli.engine.scores import Card
+from bayescli.errors import BayesError, Note
+from bayescli.lazy import np
+from bayescli.spec.types import Spec
+
+
+def score_ahead(session: Session, loaded: list[Loaded], data: Data) -> list[Card]:
+    refuse(
+        data,
+        "gives data with no order, and each datum must be predicted before the next",
+        "counts",
+        "count_column",
+    )
+    if not data.data_file:
+        refuse(data, "describes a data file, and none was given", "column", "encoding", "decimal")
+    reading, models = session.reading(data, len(loaded)), {}
+    for each in loaded:
+        assert isinstance(each.spec, Spec)
+        learner = Learner(each.spec)
+        earlier, later = sources_of(session, each, data, reading, scoring=True)
+        models[each.name] = learner, learn_all(learner, earlier), later
+        for name in models[each.name][1].get(None, ()):
+            raise unscorable_evidence(str(name)).at(each.spec.source.file)
+    outcomes = common_outcomes({name: learner.belief for name, (learner, _, _) in models.items()})
+    cards = []
+    for name, (learner, trained_on, sources) in models.items():
+        cards.append(Card(name, keep_cases=len(models) > 1))
+        scorer = Prequential(learner.belief, trained_on, outcomes, cards[-1])
+        for run in (run for source in sources for run in source.runs()):
+            _note_past_the_end(learner.spec, run, session.note)
+            scorer.score(run.data, run.place)
+        if not cards[-1].n:
+            raise BayesError(
+                "there are no data to score", "Give --data or --data-file. Data inside a spec only train it."
+            )
+    return cards
+
+
+def _note_past_the_end(spec: Spec, run: Run, note: Note) -> None:
+    for name, experiment in spec.experiments.items():
+        if experiment.scale:
+            values = np.array(
+                [datum.value if datum.experiment == name else np.nan for datum in run.data], float
+            )
+            levels_of(values, experiment.scale, run.place, note)

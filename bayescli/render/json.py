@@ -1,0 +1,30 @@
+"""A document as strict JSON. What is not finite becomes null."""
+
+from fractions import Fraction
+
+import orjson
+
+from bayescli.engine.column import ExactColumn, LogColumn
+from bayescli.engine.probability import Log, as_double
+from bayescli.report.blocks import Document, Keyed
+
+
+def render(document: Document, fractions: bool = False, indent: bool = True) -> bytes:
+    def plain(value: object) -> object:
+        if isinstance(value, Keyed):
+            return dict(zip(value.labels, values(value.column), strict=True))
+        if isinstance(value, ExactColumn | LogColumn):
+            return values(value)
+        if isinstance(value, Fraction) and fractions:
+            return str(value)
+        if isinstance(value, Fraction | Log | float):
+            return as_double(value)
+        raise TypeError(type(value))
+
+    def values(column: ExactColumn | LogColumn) -> list[str] | list[float]:
+        exact = fractions and isinstance(column, ExactColumn)
+        return [str(column[i]) for i in range(len(column))] if exact else column.doubles()
+
+    return orjson.dumps(
+        document, plain, orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | indent * orjson.OPT_INDENT_2
+    )

@@ -1,0 +1,163 @@
+"""A report as a LaTeX document. Each table and tree stands alone, to be copied into slides."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from bayescli.engine.probability import Number
+from bayescli.render.numbers import Style, number_text
+from bayescli.render.text import numeric_columns, visible, with_marks, written
+from bayescli.report.blocks import Block, Cell, Heading, Table, Text, Tree, Working
+
+_SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "×": r"$\times$",
+    "÷": r"$\div$",
+    "→": r"$\to$",
+    "←": r"$\leftarrow$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "−": "$-$",
+}
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_ROWS_A_PAGE = 36
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{amsmath,array,booktabs,graphicx,iftex,tikz}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+%s\else
+  \usepackage{fontspec}
+\fi
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
+\renewcommand{\arraystretch}{1.25}
+\raggedright
+\begin{document}
+"""
+# Shrinks only what is wider than the line.
+_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+
+
+def escaped(text: str) -> str:
+    text = "".join(
+        _SPECIAL.get(character, character) for character in unicodedata.normalize("NFC", visible(text))
+    )
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", text)
+
+
+def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
+    body = [text for block in blocks for text in _Writer(style).block(block)]
+    yield _PREAMBLE % "".join(map(_declared, sorted({c for text in body for c in text if not c.isascii()})))
+    yield from body
+    yield "\\end{document}\n"
+
+
+def _declared(character: str) -> str:
+    """pdfLaTeX stops at a character it has no glyph for, so give it one. XeLaTeX and LuaLaTeX need no help."""
+    glyph = f"{{[U+{ord(character):04X}]}}"
+    if character in _GREEK:
+        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
+        glyph = rf"\ensuremath{{\{name if character.islower() else name.capitalize()}}}"
+    declare = rf"\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{glyph}}}"
+    return rf"  \ifcsname u8:\detokenize{{{character}}}\endcsname\else{declare}\fi" + "\n"
+
+
+class _Writer:
+    def __init__(self, style: Style) -> None:
+        self.style = style
+
+    def block(self, block: Block) -> Iterator[str]:
+        if isinstance(block, Heading):
+            yield f"\\{'sub' * (block.level - 1)}section*{{{escaped(block.text)}}}\n"
+        elif isinstance(block, Text):
+            text = "".join(self._cells(block.phrase))
+            yield f"\\textbf{{{text}}}\n" if block.strong else f"{text}\n"
+        else:
+            title = f"\\medskip\\textbf{{{escaped(block.title)}}}\\par\\nopagebreak\n" if block.title else ""
+            if isinstance(block, Working):
+                groups = (
+                    " \\\\\n".join("".join(self._cells(line)) for line in group) for group in block.groups
+                )
+                yield title + "\n\n".join(groups) + "\n"
+            else:
+                parts = self._tree(block) if isinstance(block, Tree) else self._table(with_marks(block, "←"))
+                yield title + "\n".join(f"{_FIT}\n{part}}}\n" for part in parts)
+
+    def _number(self, value: Number) -> str:
+        text = number_text(value, self.style).replace("infinite", r"\infty").replace(",", "{,}")
+        text = re.sub(r"(\d)e(-?\d+)", r"\1 \\times 10^{\2}", re.sub(r"^10\^(.*)", r"10^{\1}", text))
+        if fraction := re.fullmatch(r"(-?)(\d+)/(\d+)", text):
+            if len(text) > 600:
+                # TeX cannot make a box this wide.
+                return _Writer(self.style._replace(fractions=False))._number(value)
+            text = rf"{fraction[1]}\frac{{{fraction[2]}}}{{{fraction[3]}}}"
+        return text if text == "undefined" else f"${text}$"
+
+    def _cells(self, cells: Sequence[Cell]) -> list[str]:
+        return written(cells, escaped, self._number)
+
+    def _table(self, table: Table) -> Iterator[str]:
+        kinds = ""
+        for i, numeric in enumerate(numeric_columns(table)):
+            long = any(len(cell) > 36 for row in table.rows if isinstance(cell := row[i], str))
+            kinds += "r" if numeric else r">{\raggedright\arraybackslash}p{6cm}" if long else "l"
+
+        def lines(rows: Sequence[Sequence[Cell]]) -> list[str]:
+            return [" & ".join(self._cells(row)) + r" \\" for row in rows]
+
+        for start in range(0, len(table.rows), _ROWS_A_PAGE):
+            last = start + _ROWS_A_PAGE >= len(table.rows)
+            footer = [r"\midrule", *lines(table.footer)] if last and table.footer else []
+            head = [rf"\begin{{tabular}}{{{kinds}}}", r"\toprule", *lines([table.columns]), r"\midrule"]
+            yield "\n".join(
+                [
+                    *head,
+                    *lines(table.rows[start : start + _ROWS_A_PAGE]),
+                    *footer,
+                    r"\bottomrule",
+                    r"\end{tabular}",
+                ]
+            )
+
+    def _tree(self, tree: Tree) -> Iterator[str]:
+        """As many pictures as it takes to fit the page."""
+        pages: list[list[int]] = [[]]
+        heights = [max(len(branch.branches), 1) for branch in tree.branches]
+        for i, height in enumerate(heights):
+            if pages[-1] and sum(heights[j] for j in pages[-1]) + height > 24:
+                pages.append([])
+            pages[-1].append(i)
+        for page in pages:
+            total, y = sum(heights[i] for i in page), 0
+            lines = [
+                r"\begin{tikzpicture}[y=-0.85cm, chance/.style={pos=0.65, fill=white, inner sep=1.5pt, font=\small}]"
+            ]
+            lines.append(rf"\coordinate (root) at (0, {(total - 1) / 2});")
+            for i in page:
+                branch = tree.branches[i]
+                name, chance = self._cells([branch.label, branch.probability])
+                width = "text width=3.5cm, " * (len(branch.label) > 20)
+                lines.append(
+                    rf"\node[{width}anchor=west] (h{i}) at (3, {y + (heights[i] - 1) / 2}) {{{name}}};"
+                )
+                lines.append(rf"\draw (root) -- node[chance] {{{chance}}} (h{i}.west);")
+                x = 7 + min(max(len(each.label) for each in tree.branches), 20) * 0.17
+                for j, leaf in enumerate(branch.branches):
+                    name, chance, joint = self._cells([leaf.label, leaf.probability, leaf.joint])
+                    place = f"({x:.1f}, {y + j})"
+                    lines.append(
+                        rf"\draw (h{i}.east) -- node[chance] {{{chance}}} {place} node[right] {{{name}\quad {joint}}};"
+                    )
+                y += heights[i]
+            yield "\n".join([*lines, r"\end{tikzpicture}"])

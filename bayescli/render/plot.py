@@ -1,0 +1,244 @@
+"""A figure as PNG, SVG or PDF, sized and lettered for a slide."""
+
+import io
+import logging
+import textwrap
+import warnings
+from collections.abc import Sequence
+from itertools import cycle
+from math import isfinite
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure as Canvas
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from bayescli.engine.probability import Number
+from bayescli.errors import Note
+from bayescli.lazy import np
+from bayescli.render.numbers import Style, number_text
+from bayescli.render.text import visible
+from bayescli.report.figures import Bars, Figure, Lines, Panel, Reliability, Spikes
+
+# Okabe and Ito's palette for colour-blind readers. Markers and dashes repeat what it says.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000")
+_MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", ":")
+_GREY, _LEAK = "#A6A6A6", "#D55E00"
+_SETTINGS: Any = {
+    "font.size": 13,
+    "axes.titlesize": 15,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 12,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.hashsalt": "bayes",
+}
+
+
+def render(figure: Figure, kind: str, style: Style, note: Note) -> bytes:
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    count = len(figure.panels)
+    across = 2 if count == 4 else min(count, 3)
+    down = -(-count // across)
+    image = io.BytesIO()
+    with mpl.rc_context(_SETTINGS), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        canvas = Canvas(((8.5, 13, 15)[across - 1], 5.2 if down == 1 else 9), layout="constrained")
+        if figure.title:
+            canvas.suptitle(_text(figure.title, 30 * across + 20), fontsize=18, fontweight="bold")
+        painter = _Painter(style._replace(digits=style.digits or 3), 120 // (across + 1))
+        for i, panel in enumerate(figure.panels, 1):
+            painter.draw(canvas.add_subplot(down, across, i), panel)
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+        canvas.savefig(image, format=kind, dpi=120, metadata=undated)
+    if any("missing from" in str(warning.message) for warning in caught):
+        note("the plot's font lacks some characters in the labels; set font.family in a matplotlibrc file")
+    return image.getvalue()
+
+
+def _text(text: str, width: int) -> str:
+    return "\n".join(
+        textwrap.wrap(visible(text), width, max_lines=4, placeholder=" ...", break_on_hyphens=False)
+    )
+
+
+def _colours(names: Sequence[str]) -> list[str]:
+    """A prior is grey beside its posterior."""
+    colours = cycle(_COLOURS)
+    return [_GREY if name.startswith("prior") and len(names) == 2 else next(colours) for name in names]
+
+
+class _Painter:
+    def __init__(self, style: Style, letters: int) -> None:
+        self.style = style
+        self.letters = letters
+
+    def draw(self, axes: Any, panel: Panel) -> None:
+        axes.set_title(_text(panel.title, self.letters))
+        if isinstance(panel, Bars):
+            self._bars(axes, panel)
+        elif isinstance(panel, Lines):
+            self._lines(axes, panel)
+        elif isinstance(panel, Spikes):
+            self._spikes(axes, panel)
+        else:
+            self._reliability(axes, panel)
+
+    def _number(self, value: Number) -> str:
+        return number_text(value, self.style)
+
+    def _finish(
+        self, axes: Any, x_label: str, y_label: str, legend: dict[str, Any], headroom: bool = True
+    ) -> None:
+        axes.set_xlabel(_text(x_label, self.letters))
+        axes.set_ylabel(y_label)
+        if len(legend) > 1:
+            names = [_text(name, 24) for name in legend]
+            columns = max(min(len(names), self.letters // (max(map(len, names)) + 2)), 1)
+            axes.legend(
+                list(legend.values()),
+                names,
+                loc="upper left",
+                ncols=columns,
+                columnspacing=1,
+                handlelength=1.6,
+            )
+            if headroom:
+                low, high = axes.get_ylim()
+                axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high * 1.001])
+                axes.set_ylim(low, high + (high - low) * min(0.11 * -(-len(names) // columns) + 0.03, 0.9))
+
+    def _label_ticks(self, axes: Any, positions: Sequence[float], labels: Sequence[str]) -> None:
+        every = -(-len(labels) // 15)
+        positions, labels = positions[::every], labels[::every]
+        room = self.letters // len(labels)
+        if max(len(word) for label in labels for word in label.split() or [""]) <= room:
+            axes.set_xticks(positions, [_text(label, max(room, 1)) for label in labels])
+        else:
+            axes.set_xticks(
+                positions,
+                [_text(label, 22) for label in labels],
+                rotation=45,
+                ha="right",
+                rotation_mode="anchor",
+            )
+
+    def _bars(self, axes: Any, panel: Bars) -> None:
+        x, width = np.arange(len(panel.categories)), 0.8 / len(panel.series)
+        legend = {}
+        for i, ((name, values), colour) in enumerate(
+            zip(panel.series.items(), _colours(list(panel.series)), strict=True)
+        ):
+            legend[name] = axes.bar(
+                x + (i + 0.5) * width - 0.4, list(map(float, values)), width, color=colour
+            )
+            texts = [self._number(value) for value in values]
+            if len(x) * len(panel.series) * max(map(len, texts)) <= 1.15 * self.letters:
+                axes.bar_label(legend[name], texts, fontsize=11, padding=2)
+        axes.margins(y=0.08)
+        axes.axhline(0, color="black", linewidth=0.8)
+        self._label_ticks(axes, x.tolist(), panel.categories)
+        self._finish(axes, panel.x_label, panel.y_label, legend)
+
+    def _lines(self, axes: Any, panel: Lines) -> None:
+        legend = {}
+        looks = zip(
+            panel.series.items(), _colours(list(panel.series)), cycle(_MARKERS), cycle(_DASHES), strict=False
+        )
+        for (name, y), colour, marker, dash in looks:
+            dash = "--" if colour == _GREY else "-" if name.startswith("posterior") else dash
+            marker = marker if len(panel.x) <= 25 else ""
+            [legend[name]] = axes.plot(panel.x, y, color=colour, linestyle=dash, marker=marker, linewidth=2.4)
+            if name in panel.bands:
+                axes.fill_between(panel.x, *panel.bands[name], color=colour, alpha=0.18, linewidth=0)
+        if not panel.bands:
+            axes.set_ylim(bottom=0)
+        if panel.ticks:
+            self._label_ticks(axes, panel.x, panel.ticks)
+        else:
+            axes.xaxis.set_major_locator(
+                MaxNLocator(5, integer=isinstance(panel.x, list), steps=[1, 2, 5, 10])
+            )
+        alone = f"{_text(next(iter(legend)), 20)}: " if panel.bands and len(legend) == 1 else ""
+        self._finish(axes, panel.x_label, alone + panel.y_label, legend)
+
+    def _spikes(self, axes: Any, panel: Spikes) -> None:
+        names, scale = list(panel.forecasts), panel.scale
+        colours = dict(zip(names, _colours(names), strict=True))
+        span = panel.x[-1] - panel.x[0]
+        gap = min(np.diff(panel.positions).min(initial=span) / (len(names) + 1), span / 18)
+        for edge in filter(isfinite, scale.edges[:: -(-len(scale.edges) // 60)]):
+            cut = axes.axvline(edge, color=_GREY, linestyle=":", linewidth=1.2)
+        legend: dict[str, Any] = {}
+        for i, (name, marker) in enumerate(zip(names, cycle(_MARKERS), strict=False)):
+            x, p = (
+                np.array(panel.positions) + (i - (len(names) - 1) / 2) * gap,
+                panel.forecasts[name].probabilities.doubles(),
+            )
+            axes.vlines(x, 0, p, color=colours[name], linewidth=4 if len(x) < 30 else 1)
+            [legend[name]] = axes.plot(
+                x, p, marker, color=colours[name], markersize=9 if len(x) < 30 else 3, clip_on=False
+            )
+            for at, value in zip(x, p, strict=True) if len(x) * len(names) <= self.letters / 3 else ():
+                if value >= 0.01:
+                    text = number_text(
+                        value, self.style._replace(digits=max((self.style.digits or 3) - 1, 1))
+                    )
+                    axes.annotate(
+                        text, (at, value), (0, 8), textcoords="offset points", ha="center", fontsize=11
+                    )
+        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.08, 0.01))
+        axes.set_xlim(panel.x[0], panel.x[-1])
+        if panel.densities:
+            legend |= self._densities(axes, panel, colours)
+        if any(map(isfinite, scale.edges)):
+            legend["cuts"] = cut
+        self._label_ticks(axes, panel.positions, scale.labels)
+        self._finish(axes, panel.x_label, "probability", legend)
+
+    def _densities(self, axes: Any, panel: Spikes, colours: dict[str, str]) -> dict[str, Any]:
+        """Behind the spikes and on an axis of their own, since a density is not a probability."""
+        behind, x, edges = axes.twinx(), panel.x, panel.scale.edges
+        behind.spines.right.set_visible(True)
+        behind.set_ylabel("density", color="#555555")
+        axes.set_zorder(behind.get_zorder() + 1)
+        axes.patch.set_visible(False)
+        legend = {}
+        for name, density in panel.densities.items():
+            [line] = behind.plot(x, density, color=colours[name], alpha=0.55, linewidth=1.8)
+            legend[f"{name} density" if len(panel.densities) == 1 else "density"] = line
+            for tail in (x <= edges[0], x >= edges[-1]):
+                behind.fill_between(
+                    x, density, where=tail, facecolor=_LEAK, alpha=0.4, hatch="///", linewidth=0
+                )
+        behind.set_ylim(0, behind.get_ylim()[1] * 1.5)
+        leakage = panel.forecasts[name].leakage
+        if leakage and leakage.total:
+            legend["leakage"] = Patch(facecolor=_LEAK, alpha=0.4, hatch="///")
+            for side, mass, at, align in (
+                ("below", leakage.below, 0.01, "left"),
+                ("above", leakage.above, 0.99, "right"),
+            ):
+                if float(mass) >= 0.001:
+                    text = f"{self._number(mass)}\nleaks\n{side}"
+                    axes.text(
+                        at, 0.42, text, transform=axes.transAxes, ha=align, color=_LEAK, fontweight="bold"
+                    )
+        return legend
+
+    def _reliability(self, axes: Any, panel: Reliability) -> None:
+        legend = {"perfect": axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--")[0]}
+        for (name, bins), colour, marker in zip(
+            panel.series.items(), cycle(_COLOURS), cycle(_MARKERS), strict=False
+        ):
+            observed = np.array([each.observed for each in bins])
+            spans = np.abs(np.array([each.interval for each in bins]).T - observed)
+            stated = [each.stated for each in bins]
+            legend[name] = axes.errorbar(
+                stated, observed, spans, color=colour, marker=marker, capsize=3, linestyle="", markersize=8
+            )
+        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+        self._finish(axes, "stated probability", "observed frequency", legend)

@@ -1,0 +1,35 @@
+"""What the formats for people share."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from bayescli.engine.probability import Number
+from bayescli.report.blocks import Cell, Table
+
+# Control characters, and the ones that reorder the text around them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    return text if text.isprintable() else _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def written(parts: Sequence[Cell], words: Callable[[str], str], number: Callable[[Number], str]) -> list[str]:
+    return ["" if part is None else words(part) if isinstance(part, str) else number(part) for part in parts]
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    rows = [*table.rows, *table.footer]
+    return [any(not isinstance(row[i], str | None) for row in rows) for i in range(len(table.columns))]
+
+
+def with_marks(table: Table, sign: str) -> Table:
+    """The marks as a last column."""
+    if not table.marks:
+        return table
+    rows = [
+        [*row, f"{sign} {table.marks[i]}" if i in table.marks else None] for i, row in enumerate(table.rows)
+    ]
+    return table._replace(
+        columns=[*table.columns, ""], rows=rows, footer=[[*row, None] for row in table.footer]
+    )

@@ -1,0 +1,1 @@
+"""Results to tables, documents and figures, with typed, unrounded cells."""

@@ -1,0 +1,163 @@
+"""`bayes score`: how good each model's predictions were."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import isnan
+from typing import NamedTuple
+
+from bayescli.engine.column import LogColumn
+from bayescli.engine.rules import BayesTable, bayes_table
+from bayescli.engine.scores import SCORES, Card, Comparison, compare
+from bayescli.engine.summary import IntervalKind
+from bayescli.lazy import np
+from bayescli.report.blocks import VERSION, Block, Cell, Document, Table, Text
+from bayescli.report.forecasts import interval_name
+
+_NAMES = dict(zip(SCORES, ("log score", "Brier", "RPS"), strict=True))
+_METHODS = {
+    "test": "on the test rows",
+    "folds": "by cross-validation",
+    "loo": "leaving out one row at a time",
+    "ahead": "each datum predicted before it was learned from",
+    "forecasts": "as stated in the file",
+}
+
+
+class Scoring(NamedTuple):
+    cards: Sequence[Card]
+    method: str
+    interval: IntervalKind
+
+    @property
+    def belief_is_weight(self) -> bool:
+        """Cross-validated predictions are not one joint prediction of the data."""
+        return self.method in ("folds", "loo")
+
+    def over_models(self) -> BayesTable:
+        prior = LogColumn(np.zeros(len(self.cards))).normalised()
+        return bayes_table(prior, LogColumn(np.array([-card.sums[0] for card in self.cards])))
+
+    def comparisons(self) -> list[Comparison]:
+        return [each for a, b in combinations(self.cards, 2) for each in compare(a, b, self.interval.mass)]
+
+
+def score_document(scoring: Scoring) -> Document:
+    posterior = scoring.over_models().posterior
+    models = [
+        {
+            "model": card.name,
+            "n": card.n,
+            **dict(zip(SCORES, card.means, strict=True)),
+            "leakage": card.leaked / card.n,
+        }
+        | {"skill": dict(zip(SCORES, card.skill, strict=True))}
+        | {"calibration": [each._asdict() for each in card.calibration(scoring.interval.mass)]}
+        | {"posterior": posterior[i] if posterior else None, "impossible_at": card.surprise}
+        for i, card in enumerate(scoring.cards)
+    ]
+    return {
+        "version": VERSION,
+        "method": scoring.method,
+        "posterior_is": "weight" if scoring.belief_is_weight else "probability",
+        "interval_mass": scoring.interval.mass,
+        "models": models,
+        "comparisons": [each._asdict() for each in scoring.comparisons()],
+    }
+
+
+def _known(values: Sequence[float]) -> list[Cell]:
+    return [None if isnan(value) else value for value in values]
+
+
+def score_blocks(scoring: Scoring) -> Iterator[Block]:
+    cards = scoring.cards
+    rows: list[list[Cell]] = [
+        [card.name, card.n, *_known(card.means), card.leaked / card.n] for card in cards
+    ]
+    title = f"Scores, {_METHODS[scoring.method]} (lower is better)"
+    columns = ("model", "cases", *_NAMES.values(), "leakage")
+    yield Table("scores", title, columns, rows, fields=("model", "n", *SCORES, "leakage"))
+    for card in cards:
+        if card.surprise:
+            yield Text(
+                (
+                    f"{card.name} gave probability 0 to what happened at {card.surprise}, so its log score is infinite.",
+                )
+            )
+    if any(isnan(card.means[2]) for card in cards):
+        yield Text(("RPS and skill need a fixed list of outcomes: group these counts with cuts or levels.",))
+    else:
+        baseline = (
+            "the outcomes' own frequencies" if scoring.method == "forecasts" else "knowing only past outcomes"
+        )
+        rows = [[card.name, *_known(card.skill)] for card in cards]
+        title = f"Skill (1 is perfect; 0 is no better than {baseline})"
+        yield Table("skill", title, ("model", *_NAMES.values()), rows, fields=("model", *SCORES))
+    if len(cards) > 1:
+        yield from _over_models(scoring)
+        yield from _comparisons(scoring)
+    for card in cards:
+        rows = [
+            [f"{each.low:g} to {each.high:g}", each.forecasts, each.stated, each.observed, *each.interval]
+            for each in card.calibration(scoring.interval.mass)
+        ]
+        headings = (
+            "probability",
+            "forecasts",
+            "mean stated",
+            "observed",
+            f"{interval_name(scoring.interval)} from",
+            "to",
+        )
+        fields = ("bin", "forecasts", "stated", "observed", "interval_low", "interval_high")
+        yield Table(
+            "calibration",
+            f"Calibration of {card.name}",
+            headings,
+            rows,
+            keys={"model": card.name},
+            fields=fields,
+        )
+
+
+def _over_models(scoring: Scoring) -> Iterator[Table]:
+    table = scoring.over_models()
+    if table.posterior is None:
+        return
+    columns = (table.prior, table.likelihood, table.numerator, table.posterior)
+    rows: list[list[Cell]] = [
+        [card.name, *(column[i] for column in columns)] for i, card in enumerate(scoring.cards)
+    ]
+    last = "weight" if scoring.belief_is_weight else "posterior"
+    yield Table(
+        "bayes",
+        "Bayes table over the models"
+        + " (cross-validated, so a weight and not a probability)" * scoring.belief_is_weight,
+        ("model", "prior", "likelihood", "Bayes numerator", last),
+        rows,
+        [["total", 1, "no sum", table.total, 1]],
+        bars=[4],
+        fields=("model", "prior", "likelihood", "numerator", last),
+    )
+
+
+def _comparisons(scoring: Scoring) -> Iterator[Table]:
+    pairs: dict[tuple[str, str], list[list[Cell]]] = {}
+    for each in scoring.comparisons():
+        if not isnan(each.difference):
+            row: list[Cell] = [
+                _NAMES[each.score],
+                each.difference,
+                *(each.interval or (None, None)),
+                each.probability_better,
+            ]
+            pairs.setdefault(each.models, []).append(row)
+    for (first, second), rows in pairs.items():
+        yield Table(
+            "comparisons",
+            f"{first} minus {second}, on more cases like these",
+            ("score", "difference", f"{interval_name(scoring.interval)} from", "to", f"P({first} is better)"),
+            rows,
+            keys={"model": first, "against": second},
+            fields=("score", "difference", "interval_low", "interval_high", "probability_better"),
+        )
