@@ -65,8 +65,7 @@ def _command(verb: Callable[..., None]) -> Callable[..., None]:
         if group := groups.get(each.name):
             hints = group.__annotations__
             spread += [
-                inspect.Parameter(k, keyword, default=v, annotation=hints[k])
-                for k, v in group._field_defaults.items()
+                inspect.Parameter(k, keyword, default=v, annotation=hints[k]) for k, v in group._field_defaults.items()
             ]
         else:
             spread.append(each.replace(kind=keyword))
@@ -97,9 +96,7 @@ def _run(work: Callable[[Session], None]) -> int:
         session.complain(error)
         return error.status
     except MemoryError:
-        session.complain(
-            BayesError("there is not enough memory for this", "Use a coarser grid, or fewer rows.")
-        )
+        session.complain(BayesError("there is not enough memory for this", "Use a coarser grid, or fewer rows."))
         return 2
     except Exception as error:
         if os.environ.get("BAYES_DEBUG"):

@@ -35,9 +35,7 @@ def predict_cases(
     if not out.for_people:
         refuse(showing, "shortens a table for people; this format has every case", "top")
     if at and path is not None:
-        raise BayesError(
-            "--at and --cases are both given", "Put all the cases in the file, or type them all."
-        )
+        raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
     view, reading = showing.view(out.for_people), session.reading(data, len(loaded))
     trainings = [training_of(session, each, data, reading) for each in loaded]
     if not any(each.spec.model == "linear" for each in trainings):
@@ -84,9 +82,7 @@ def typed(at: list[str] | None, training: Training, every: Sequence[Training]) -
         raise BayesError("there is no case to predict", f"Give --at {example}, or --cases FILE.")
     if not predictors:
         refuse({"at": at}, "gives predictors, and this model has none")
-    return typed_cases(
-        at or [""], {name: training.is_text[name] for name in training.spec.predictors}, predictors
-    )
+    return typed_cases(at or [""], {name: training.is_text[name] for name in training.spec.predictors}, predictors)
 
 
 def shared_rows(every: Sequence[Rows], reading: Reading) -> list[Rows]:
@@ -94,14 +90,11 @@ def shared_rows(every: Sequence[Rows], reading: Reading) -> list[Rows]:
     keys = [rows.line + (rows.file.astype(np.int64) << 40) for rows in every]
     common = reduce(np.intersect1d, keys)
     if not len(common):
-        raise BayesError(
-            "no row is complete for all the models", "Fill in the missing values.", every[0].files[0]
-        )
+        raise BayesError("no row is complete for all the models", "Fill in the missing values.", every[0].files[0])
     if any(len(each) > len(common) for each in keys):
         reading.note(f"{every[0].files[0]}: used the {len(common):,} rows that are complete for every model")
     return [
-        rows if rows.size == len(common) else rows.take(np.isin(k, common))
-        for rows, k in zip(every, keys, strict=True)
+        rows if rows.size == len(common) else rows.take(np.isin(k, common)) for rows, k in zip(every, keys, strict=True)
     ]
 
 
@@ -112,18 +105,12 @@ def predicted(session: Session, training: Training, cases: Rows) -> CasePredicti
     if isinstance(model, Linear):
         distribution = model.distribution(cases)
         return CasePredictions(
-            training.name,
-            model,
-            cases,
-            model.cut(distribution) if training.spec.scale else None,
-            distribution,
+            training.name, model, cases, model.cut(distribution) if training.spec.scale else None, distribution
         )
     return CasePredictions(training.name, model, cases, model.predict(cases), None)
 
 
-def _csv(
-    out: Output, predictions: Sequence[CasePredictions], file: FileRows | None, view: View
-) -> Iterator[bytes]:
+def _csv(out: Output, predictions: Sequence[CasePredictions], file: FileRows | None, view: View) -> Iterator[bytes]:
     models = {each.model: case_columns(each, view) for each in predictions}
     added = list(dict.fromkeys(key for columns in models.values() for key in columns))
     if file:

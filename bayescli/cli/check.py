@@ -30,20 +30,12 @@ def check(session: Session, *, specs: Specs = None, writing: Writing) -> None:
         problems, summary = Problems(), None
         with problems.gather():
             summary = _summary(session, session.load([path])[0])
-        found = [
-            {"place": each.place, "found": each.found, "remedy": each.remedy} for each in problems.errors
-        ]
-        entry: Document = {
-            "file": display_name(path),
-            "valid": not found,
-            "summary": summary,
-            "problems": found,
-        }
+        found = [{"place": each.place, "found": each.found, "remedy": each.remedy} for each in problems.errors]
+        entry: Document = {"file": display_name(path), "valid": not found, "summary": summary, "problems": found}
         entries.append(entry)
         every.errors += problems.errors
     rows = [
-        (e["file"], "valid" if e["valid"] else counted(len(e["problems"]), "problem"), e["summary"])
-        for e in entries
+        (e["file"], "valid" if e["valid"] else counted(len(e["problems"]), "problem"), e["summary"]) for e in entries
     ]
     if not out.for_people or any(entry["valid"] for entry in entries):
         out.report(

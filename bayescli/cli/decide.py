@@ -58,18 +58,13 @@ def decide(
 
 
 def _with_experiments(session: Session, loaded: Loaded, data: Data) -> Advice:
-    belief, decision = (
-        learning.learned(session, loaded, data, session.reading(data))[0].belief,
-        loaded.spec.decision,
-    )
+    belief, decision = (learning.learned(session, loaded, data, session.reading(data))[0].belief, loaded.spec.decision)
     if decision is None:
         if not belief.experiments:
             raise _no_decision(loaded)
         return Advice(None, None, [Worth(name, information(belief, name)) for name in belief.experiments])
     problem = Problem(decision, belief)
-    return Advice(
-        problem.stakes, problem.states(belief), [problem.worth(belief, name) for name in belief.experiments]
-    )
+    return Advice(problem.stakes, problem.states(belief), [problem.worth(belief, name) for name in belief.experiments])
 
 
 def _for_a_case(session: Session, out: Output, loaded: Loaded, data: Data, at: list[str] | None) -> Advice:

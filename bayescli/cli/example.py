@@ -16,8 +16,7 @@ def example(
     session: Session,
     *,
     name: Annotated[
-        str | None,
-        Argument(metavar="[NAME]", autocompletion=lambda: list(samples()), help="The sample to print."),
+        str | None, Argument(metavar="[NAME]", autocompletion=lambda: list(samples()), help="The sample to print.")
     ] = None,
     writing: Writing,
 ) -> None:
@@ -32,12 +31,8 @@ def example(
     out = Output(session, writing)
     if name is not None:
         if writing.json or writing.format not in (None, "spec"):
-            raise BayesError(
-                "a sample is printed as it is, in no other format", "Leave out --format and --json."
-            )
-        out.write(
-            [sample(session.claim(PREFIX + name.removeprefix(PREFIX)).removeprefix(PREFIX)).read_bytes()]
-        )
+            raise BayesError("a sample is printed as it is, in no other format", "Leave out --format and --json.")
+        out.write([sample(session.claim(PREFIX + name.removeprefix(PREFIX)).removeprefix(PREFIX)).read_bytes()])
         return
     out.without_spec("needs the name of a sample")
     # A sample's first line is a comment that says what it is.
@@ -47,13 +42,8 @@ def example(
         if path.suffix == ".yaml"
     }
     data = ", ".join(key for key in samples() if key not in about)
-    hint = Text(
-        (f"Print one with bayes example NAME, or use it as {PREFIX}NAME. Simulated data for them: {data}.",)
-    )
+    hint = Text((f"Print one with bayes example NAME, or use it as {PREFIX}NAME. Simulated data for them: {data}.",))
     out.report(
         lambda: [Table("examples", "", ("name", "about"), list(about.items())), hint],
-        lambda: {
-            "version": VERSION,
-            "examples": [{"name": key, "about": text} for key, text in about.items()],
-        },
+        lambda: {"version": VERSION, "examples": [{"name": key, "about": text} for key, text in about.items()]},
     )

@@ -28,12 +28,7 @@ class Training(NamedTuple):
 def check_options(out: Output, data: Data) -> None:
     out.without_spec("cannot save a model with predictors, whose state is its data file")
     refuse(
-        data,
-        f"{NOT_HERE}, which learns from the columns of a --data-file",
-        "data",
-        "counts",
-        "column",
-        "count_column",
+        data, f"{NOT_HERE}, which learns from the columns of a --data-file", "data", "counts", "column", "count_column"
     )
     refuse({"fractions": out.style.fractions}, f"{NOT_HERE}, whose answers are not rational")
 
@@ -47,11 +42,7 @@ def training_of(session: Session, loaded: Loaded, data: Data, reading: Reading) 
     files = [(path, reading) for path in data.data_file or ()]
     if stored:
         files.insert(
-            0,
-            (
-                session.stored_path(loaded, stored),
-                reading._replace(encoding=stored.encoding or reading.encoding),
-            ),
+            0, (session.stored_path(loaded, stored), reading._replace(encoding=stored.encoding or reading.encoding))
         )
     if not files:
         remedy = "Give --data-file, or name a data_file in the spec."

@@ -21,9 +21,7 @@ from bayescli.spec.types import Spec, Tally
 
 def check_file_options(data: Data, loaded: list[Loaded]) -> None:
     if not data.data_file and not any(each.spec.data_file for each in loaded):
-        refuse(
-            data, "describes a data file, and none was given", "column", "count_column", "encoding", "decimal"
-        )
+        refuse(data, "describes a data file, and none was given", "column", "count_column", "encoding", "decimal")
 
 
 def sources_of(
@@ -35,15 +33,11 @@ def sources_of(
     vocabulary = Vocabulary(spec)
 
     def log(path: str, reading: Reading, column: str | None, count_column: str | None) -> Source:
-        source: Source = import_module("bayescli.data.logs").Log(
-            path, vocabulary, reading, column, count_column
-        )
+        source: Source = import_module("bayescli.data.logs").Log(path, vocabulary, reading, column, count_column)
         return source
 
     earlier = inline_sources(
-        [spec.data] if spec.data else [],
-        [spec.counts] if spec.counts and spec.counts.value else [],
-        vocabulary,
+        [spec.data] if spec.data else [], [spec.counts] if spec.counts and spec.counts.value else [], vocabulary
     )
     own = [session.stored_path(loaded, stored)] if stored else []
     check_distinct(own, paths) if scoring else check_distinct(own + paths, [])
@@ -60,8 +54,7 @@ def sources_of(
             )
         )
     typed, counted = (
-        [Node(text, flag) for text in given or ()]
-        for flag, given in (("--data", data.data), ("--counts", data.counts))
+        [Node(text, flag) for text in given or ()] for flag, given in (("--data", data.data), ("--counts", data.counts))
     )
     return earlier, inline_sources(typed, counted, vocabulary) + [
         log(p, reading, data.column, data.count_column) for p in paths

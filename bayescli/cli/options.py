@@ -15,13 +15,9 @@ Format = Literal["table", "json", "jsonl", "csv", "markdown", "latex", "spec"]
 _SPEC = "A YAML file, example:NAME, or - for standard input (the default in a pipe)."
 OneSpec = Annotated[str | None, Argument(metavar="SPEC", help=_SPEC, show_default=False)]
 Specs = Annotated[list[str] | None, Argument(metavar="SPEC...", help=_SPEC, show_default=False)]
-At = Annotated[
-    list[str] | None, Option(metavar="CASE", help="Values of the predictors: sat=400,hgpa=1. Repeatable.")
-]
+At = Annotated[list[str] | None, Option(metavar="CASE", help="Values of the predictors: sat=400,hgpa=1. Repeatable.")]
 Explain = Annotated[bool, Option("--explain", help="Show the sums, in symbols and then in numbers.")]
-Interval = Annotated[
-    str | None, Option(metavar="MASS", help="Probability inside each interval.  [default: 0.9]")
-]
+Interval = Annotated[str | None, Option(metavar="MASS", help="Probability inside each interval.  [default: 0.9]")]
 
 
 class Data(NamedTuple):
@@ -33,34 +29,23 @@ class Data(NamedTuple):
         list[str] | None, Option("--counts", metavar="COUNTS", help="Many at once: H=140,T=110. Repeatable.")
     ] = None
     data_file: Annotated[
-        list[str] | None,
-        Option(metavar="PATH", help="Text, CSV, TSV or JSON Lines; - is standard input. Repeatable."),
+        list[str] | None, Option(metavar="PATH", help="Text, CSV, TSV or JSON Lines; - is standard input. Repeatable.")
     ] = None
-    column: Annotated[
-        str | None, Option(metavar="NAME", help="The column or field that holds the outcome.")
-    ] = None
+    column: Annotated[str | None, Option(metavar="NAME", help="The column or field that holds the outcome.")] = None
     count_column: Annotated[
         str | None, Option(metavar="NAME", help="The one that says how many times it occurred.")
     ] = None
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Encoding of data files.  [default: utf-8]")
-    ] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Encoding of data files.  [default: utf-8]")] = None
     decimal: Annotated[
-        Literal["point", "comma"] | None,
-        Option(help="The decimal mark of data files, where 1,234 could be either."),
+        Literal["point", "comma"] | None, Option(help="The decimal mark of data files, where 1,234 could be either.")
     ] = None
 
 
 class Cutting(NamedTuple):
-    levels: Annotated[
-        str | None, Option(metavar="LIST", help="Cut predictions between these: 0,0.5,...,4.")
-    ] = None
-    cuts: Annotated[
-        str | None, Option(metavar="LIST", help="Cut predictions at these edges: -inf,2,inf.")
-    ] = None
+    levels: Annotated[str | None, Option(metavar="LIST", help="Cut predictions between these: 0,0.5,...,4.")] = None
+    cuts: Annotated[str | None, Option(metavar="LIST", help="Cut predictions at these edges: -inf,2,inf.")] = None
     leakage: Annotated[
-        Literal["keep", "fold", "truncate"] | None,
-        Option(help="What to do with probability past the outer edges."),
+        Literal["keep", "fold", "truncate"] | None, Option(help="What to do with probability past the outer edges.")
     ] = None
 
     def overrides(self) -> dict[str, Node]:
@@ -76,45 +61,34 @@ class Cutting(NamedTuple):
 class Showing(NamedTuple):
     top: Annotated[
         str | None,
-        Option(
-            metavar="K",
-            help="Only the K most probable hypotheses, or all.  [default: 30; 10,000 for machines]",
-        ),
+        Option(metavar="K", help="Only the K most probable hypotheses, or all.  [default: 30; 10,000 for machines]"),
     ] = None
     explain: Explain = False
-    tree: Annotated[bool, Option("--tree", help="Draw the probability tree, before and after the data.")] = (
-        False
-    )
+    tree: Annotated[bool, Option("--tree", help="Draw the probability tree, before and after the data.")] = False
     words: Annotated[
-        Literal["kent", "ipcc", "icd203"] | None,
-        Option(help="Put words of estimative probability beside predictions."),
+        Literal["kent", "ipcc", "icd203"] | None, Option(help="Put words of estimative probability beside predictions.")
     ] = None
     interval: Interval = None
-    hdi: Annotated[
-        bool, Option("--hdi", help="Intervals of the most probable values, not equal-tailed ones.")
-    ] = False
+    hdi: Annotated[bool, Option("--hdi", help="Intervals of the most probable values, not equal-tailed ones.")] = False
 
     def view(self, for_people: bool) -> View:
         if not for_people:
             refuse(self, "is for reading: use it with --format table, markdown or latex", "explain", "tree")
         top = None if self.top is None else 0 if self.top.lower() == "all" else label_number(self.top)
         if self.top is not None and self.top.lower() != "all" and (top is None or top < 1 or top % 1):
-            raise BayesError(
-                f"{quoted(self.top)} is not a number of rows", "Write 1 or more, or all.", "--top"
-            )
+            raise BayesError(f"{quoted(self.top)} is not a number of rows", "Write 1 or more, or all.", "--top")
         kind = IntervalKind(interval_mass(self.interval), self.hdi)
         return View(for_people, top if top is None else int(top), self.explain, self.tree, self.words, kind)
 
 
 class Writing(NamedTuple):
     format: Annotated[
-        Format | None,
-        Option("--format", "-f", case_sensitive=False, help="[default: table, or by --output's suffix]"),
+        Format | None, Option("--format", "-f", case_sensitive=False, help="[default: table, or by --output's suffix]")
     ] = None
     json: Annotated[bool, Option("--json", help="Short for --format json.")] = False
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="PATH", help="Write here, whole or not at all.")
-    ] = None
+    output: Annotated[str | None, Option("--output", "-o", metavar="PATH", help="Write here, whole or not at all.")] = (
+        None
+    )
 
 
 class Figures(NamedTuple):

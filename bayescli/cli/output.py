@@ -89,9 +89,7 @@ class Output:
             terminal = import_module("bayescli.render.terminal")
             encoding = "utf-8" if self.path else getattr(sys.stdout, "encoding", None) or "utf-8"
             screen = terminal.Screen(
-                max(shutil.get_terminal_size().columns, 10),
-                not self.path and wants_colour(sys.stdout),
-                encoding,
+                max(shutil.get_terminal_size().columns, 10), not self.path and wants_colour(sys.stdout), encoding
             )
             pieces = list(terminal.render(blocks, self.style, screen))
             text = "\n" * (self._shown and bool(pieces)) + "\n".join(pieces)
@@ -124,9 +122,7 @@ class Output:
             # What is left in the buffer would fail again, noisily, at exit.
             with suppress(OSError, ValueError):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise (
-                error if isinstance(error, BrokenPipeError) else _unwritable("standard output", error)
-            ) from None
+            raise (error if isinstance(error, BrokenPipeError) else _unwritable("standard output", error)) from None
 
     def check_targets(self) -> None:
         inputs = set(map(identity, self.session.inputs)) - {None}
@@ -143,9 +139,7 @@ class Output:
         if self.path and os.path.realpath(self.path) == os.path.realpath(path):
             raise BayesError("--output and --plot name the same file", "Give each its own.")
         if find_spec("matplotlib") is None:
-            raise BayesError(
-                "--plot needs matplotlib", f"Install it with: {sys.executable} -m pip install matplotlib"
-            )
+            raise BayesError("--plot needs matplotlib", f"Install it with: {sys.executable} -m pip install matplotlib")
 
 
 def _pour(pieces: Iterable[bytes], stream: BinaryIO) -> None:
@@ -177,9 +171,7 @@ def _save(path: str, pieces: Iterable[bytes]) -> None:
             with suppress(OSError):
                 os.remove(draft)
     except OSError as error:
-        raise (
-            error if isinstance(error, BrokenPipeError) else _unwritable(display_name(path), error)
-        ) from None
+        raise (error if isinstance(error, BrokenPipeError) else _unwritable(display_name(path), error)) from None
 
 
 def _unwritable(place: str, error: OSError) -> BayesError:

@@ -26,13 +26,12 @@ from bayescli.spec.types import Datum, RegressionSpec, tally_of
 
 class Ahead(NamedTuple):
     next: Annotated[
-        int | None,
-        Option(metavar="N", min=1, max=limits.NEXT, help="How many of the next N results will be --of."),
+        int | None, Option(metavar="N", min=1, max=limits.NEXT, help="How many of the next N results will be --of.")
     ] = None
     of: Annotated[str | None, Option(metavar="OUTCOME", help="The outcome that --next counts.")] = None
-    sequence: Annotated[
-        str | None, Option(metavar="DATA", help="The probability of these next, in order: H,H,T.")
-    ] = None
+    sequence: Annotated[str | None, Option(metavar="DATA", help="The probability of these next, in order: H,H,T.")] = (
+        None
+    )
     experiment: Annotated[str | None, Option(metavar="NAME", help="Predict only this experiment.")] = None
 
 
@@ -85,9 +84,7 @@ def predict(
         return import_module("bayescli.report.figures").predict_figure(predictions, session.note)
 
     if out.format == "jsonl":
-        out.write(
-            [out.json({"version": VERSION} | prediction_fields(each, view)) for each in predictions], figure
-        )
+        out.write([out.json({"version": VERSION} | prediction_fields(each, view)) for each in predictions], figure)
         return
     out.report(
         lambda: predict_blocks(predictions, view),
@@ -97,7 +94,7 @@ def predict(
 
 
 def _check_shown(out: Output, showing: Showing, predictions: list[Prediction]) -> None:
-    if not any(each.summary or each.count for each in predictions):
+    if not any(each.summary or each.how_many for each in predictions):
         refuse(showing, "needs a number to predict, or --next", "interval", "hdi")
     if not any(each.forecast for each in predictions):
         refuse(showing, "goes beside predicted probabilities, and this spec gives none", "words", "explain")
@@ -105,17 +102,14 @@ def _check_shown(out: Output, showing: Showing, predictions: list[Prediction]) -
         refuse(showing, "needs a list of hypotheses, and this spec's parameters are continuous", "tree")
     if not showing.tree and not (out.for_people and showing.top == "all"):
         refuse(showing, "chooses hypotheses, and a prediction shows them only with --tree", "top")
-    columns = [part.probabilities for each in predictions if (part := each.count or each.forecast)]
+    columns = [part.probabilities for each in predictions if (part := each.how_many or each.forecast)]
     exact = [isinstance(column, ExactColumn) for column in columns]
     out.require_exact(
-        any(exact)
-        or any(each.sequence and isinstance(each.sequence.probability, Fraction) for each in predictions)
+        any(exact) or any(each.sequence and isinstance(each.sequence.probability, Fraction) for each in predictions)
     )
 
 
-def _predictions(
-    session: Session, model: str, learner: Learner, ahead: Ahead, view: View
-) -> list[Prediction]:
+def _predictions(session: Session, model: str, learner: Learner, ahead: Ahead, view: View) -> list[Prediction]:
     belief, vocabulary, names = learner.belief, Vocabulary(learner.spec), list(learner.spec.experiments)
     if not names:
         refuse(ahead, "needs likelihood rows, and this spec has only evidence")
@@ -125,9 +119,7 @@ def _predictions(
     elif ahead.experiment is not None:
         names = [Node(ahead.experiment, "--experiment").read("it", vocabulary.names.require)]
     counted = (
-        {}
-        if ahead.of is None
-        else Node(ahead.of, "--of").read("it", lambda text: _counted(text, vocabulary, names))
+        {} if ahead.of is None else Node(ahead.of, "--of").read("it", lambda text: _counted(text, vocabulary, names))
     )
     sequence = None
     if ahead.sequence is not None:
@@ -137,20 +129,16 @@ def _predictions(
     for name in names:
         forecast = belief.forecast(name) and forecast_or_note(belief, name, session.note)
         before = forecast_or_note(learner.prior, name, session.note) if learner.observations else None
-        count = (
-            count_forecast(belief, counted[name], ahead.next or 1, view.interval) if name in counted else None
-        )
+        count = count_forecast(belief, counted[name], ahead.next or 1, view.interval) if name in counted else None
         predictions.append(
-            Prediction(
-                model, learner, name, before, forecast, belief.summary(name, view.interval), count, sequence
-            )
+            Prediction(model, learner, name, before, forecast, belief.summary(name, view.interval), count, sequence)
         )
     return predictions
 
 
 def _counted(text: str, vocabulary: Vocabulary, names: list[str]) -> dict[str, Datum]:
     """For each experiment that has it: an outcome, a count, or the label of a bin."""
-    found = {}
+    found: dict[str, Datum] = {}
     for name in names:
         experiment = vocabulary.experiments[name]
         prefix, equals, rest = text.partition("=")
@@ -166,8 +154,7 @@ def _counted(text: str, vocabulary: Vocabulary, names: list[str]) -> dict[str, D
     if first.scale or first.outcomes:
         raise Labels(first.scale.labels if first.scale else first.outcomes, "outcome").unknown(text)
     raise BayesError(
-        f"{quoted(text)} is not an outcome with a probability",
-        "Name a count, or a bin made by levels or cuts.",
+        f"{quoted(text)} is not an outcome with a probability", "Name a count, or a bin made by levels or cuts."
     )
 
 

@@ -32,11 +32,7 @@ class Progress:
         if self._done.wait(_DELAY_SECONDS):
             return
         rich, console = import_module("rich.progress"), import_module("rich.console").Console(stderr=True)
-        columns = (
-            rich.TextColumn("{task.description}", markup=False),
-            rich.BarColumn(),
-            rich.TaskProgressColumn(),
-        )
+        columns = (rich.TextColumn("{task.description}", markup=False), rich.BarColumn(), rich.TaskProgressColumn())
         with rich.Progress(
             *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
         ) as bar:

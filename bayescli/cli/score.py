@@ -15,9 +15,7 @@ from bayescli.spec.types import RegressionSpec
 
 
 class Holding(NamedTuple):
-    test: Annotated[
-        str | None, Option(metavar="PATH", help="Score these rows, which the model has not seen.")
-    ] = None
+    test: Annotated[str | None, Option(metavar="PATH", help="Score these rows, which the model has not seen.")] = None
     folds: Annotated[int | None, Option(metavar="K", min=2, help="Cross-validate in K folds.")] = None
     loo: Annotated[bool, Option("--loo", help="Leave out one row at a time.")] = False
 
@@ -60,18 +58,12 @@ def score(
         refuse({"outcomes": outcomes}, "goes with --forecasts")
         loaded = session.load(specs, cutting)
         if any(isinstance(each.spec, RegressionSpec) for each in loaded):
-            cards, method = import_module("bayescli.cli.scoring_rows").score_rows(
-                session, out, loaded, data, *holding
-            )
+            cards, method = import_module("bayescli.cli.scoring_rows").score_rows(session, out, loaded, data, *holding)
         else:
             refuse(
-                holding,
-                "is for a model with predictors; this spec is scored one datum ahead, on --data or --data-file",
+                holding, "is for a model with predictors; this spec is scored one datum ahead, on --data or --data-file"
             )
-            cards, method = (
-                import_module("bayescli.cli.scoring_ahead").score_ahead(session, loaded, data),
-                "ahead",
-            )
+            cards, method = (import_module("bayescli.cli.scoring_ahead").score_ahead(session, loaded, data), "ahead")
     scoring = Scoring(cards, method, kind)
     out.report(
         lambda: score_blocks(scoring),

@@ -14,12 +14,7 @@ from bayescli.spec.types import Spec
 
 
 def score_ahead(session: Session, loaded: list[Loaded], data: Data) -> list[Card]:
-    refuse(
-        data,
-        "gives data with no order, and each datum must be predicted before the next",
-        "counts",
-        "count_column",
-    )
+    refuse(data, "gives data with no order, and each datum must be predicted before the next", "counts", "count_column")
     if not data.data_file:
         refuse(data, "describes a data file, and none was given", "column", "encoding", "decimal")
     reading, models = session.reading(data, len(loaded)), {}
@@ -48,7 +43,5 @@ def score_ahead(session: Session, loaded: list[Loaded], data: Data) -> list[Card
 def _note_past_the_end(spec: Spec, run: Run, note: Note) -> None:
     for name, experiment in spec.experiments.items():
         if experiment.scale:
-            values = np.array(
-                [datum.value if datum.experiment == name else np.nan for datum in run.data], float
-            )
+            values = np.array([datum.value if datum.experiment == name else np.nan for datum in run.data], float)
             levels_of(values, experiment.scale, run.place, note)

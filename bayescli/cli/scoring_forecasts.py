@@ -23,14 +23,14 @@ def score_forecasts(
         )
     refuse(data, "is for a spec, not for --forecasts", "data", "counts", "data_file", "count_column")
     if data.column is None:
-        raise BayesError(
-            "--forecasts needs to know which column says what happened", "Name it with --column."
-        )
-    reading, cards = session.reading(data), []
+        raise BayesError("--forecasts needs to know which column says what happened", "Name it with --column.")
+    reading = session.reading(data)
+    cards: list[Card] = []
     first: list[str] = []
     checksums = set()
     for name, path in zip(model_names(paths), paths, strict=True):
-        card, seen, checksum = Card(name, keep_cases=len(paths) > 1), 0, 0
+        card, checksum = Card(name, keep_cases=len(paths) > 1), 0
+        seen: Array = 0
         for stated in read_forecasts(
             session.claim(path), reading, data.column, outcomes.split(",") if outcomes else None
         ):
@@ -52,9 +52,7 @@ def score_forecasts(
         checksums.add(checksum)
         if len(checksums) > 1:
             remedy = "To be compared, the files need the same cases in the same order."
-            raise BayesError(
-                f"what happened here is not what happened in {paths[0]}", remedy, display_name(path)
-            )
+            raise BayesError(f"what happened here is not what happened in {paths[0]}", remedy, display_name(path))
     return cards
 
 

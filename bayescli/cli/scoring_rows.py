@@ -16,13 +16,7 @@ from bayescli.spec.labels import folded
 
 
 def score_rows(
-    session: Session,
-    out: Output,
-    loaded: list[Loaded],
-    data: Data,
-    test: str | None,
-    folds: int | None,
-    loo: bool,
+    session: Session, out: Output, loaded: list[Loaded], data: Data, test: str | None, folds: int | None, loo: bool
 ) -> tuple[list[Card], str]:
     check_options(out, data)
     if (test is not None) + (folds is not None) + loo != 1:
@@ -36,9 +30,7 @@ def score_rows(
         session.claim(test)
         for each in trainings:
             check_distinct(each.paths, [test])
-        tests = shared_rows(
-            [read_rows(test, reading, each.spec, each.is_text).rows for each in trainings], reading
-        )
+        tests = shared_rows([read_rows(test, reading, each.spec, each.is_text).rows for each in trainings], reading)
         for each, rows, card in zip(trainings, tests, cards, strict=True):
             check_new(each.rows, rows, session.note)
             score_test(fit(each.spec, each.rows), rows, card)
@@ -46,9 +38,7 @@ def score_rows(
     if len({tuple(map(identity, each.paths)) for each in trainings}) > 1:
         remedy = "Give them the same data file, or score them with --test."
         raise BayesError("these models learn from different files, so their held-out rows differ", remedy)
-    for each, rows, card in zip(
-        trainings, shared_rows([each.rows for each in trainings], reading), cards, strict=True
-    ):
+    for each, rows, card in zip(trainings, shared_rows([each.rows for each in trainings], reading), cards, strict=True):
         score_folds(fit(each.spec, rows), folds, card, partial(reading.progress, f"Scoring {each.name}"))
     return cards, "loo" if loo else "folds"
 
@@ -58,9 +48,7 @@ def _check_comparable(trainings: list[Training]) -> None:
     for each in trainings:
         scale = each.spec.scale
         if scale is None or len(scale.labels) < 2:
-            remedy = (
-                "Cut it into two or more bins, with levels or cuts in the spec or with --levels or --cuts."
-            )
+            remedy = "Cut it into two or more bins, with levels or cuts in the spec or with --levels or --cuts."
             raise BayesError(
                 "a regression gives a density, and scores need probabilities", remedy, each.spec.source.file
             )

@@ -63,9 +63,7 @@ class Session:
     def complain(self, error: BayesError) -> None:
         errors = error.each()
         for each in errors[:_MOST_MESSAGES]:
-            self._say(
-                "error:", "red", f"{each.place}: {each.found}" if each.place else each.found, each.remedy
-            )
+            self._say("error:", "red", f"{each.place}: {each.found}" if each.place else each.found, each.remedy)
         if len(errors) > _MOST_MESSAGES:
             self._say("error:", "red", f"and {len(errors) - _MOST_MESSAGES:,} more")
 
@@ -76,18 +74,14 @@ class Session:
         for name, path in zip(names, paths, strict=True):
             with problems.gather():
                 text = read_spec_text(self.claim(path))
-                spec = parse_spec(
-                    text, display_name(path), self.note, cutting.overrides() if cutting else None
-                )
+                spec = parse_spec(text, display_name(path), self.note, cutting.overrides() if cutting else None)
                 loaded.append(Loaded(name, path, spec))
         problems.stop_if_any()
         return loaded
 
     def spec_paths(self, paths: list[str] | None) -> list[str]:
         if not paths and (sys.stdin is None or is_terminal(sys.stdin)):
-            raise BayesError(
-                "no spec was given", "Name a YAML file, or try one that comes with bayes: example:coins."
-            )
+            raise BayesError("no spec was given", "Name a YAML file, or try one that comes with bayes: example:coins.")
         return paths or [STDIN]
 
     def claim(self, path: str) -> str:
@@ -135,12 +129,8 @@ class Session:
 
 def model_names(paths: list[str]) -> list[str]:
     """Each file's stem, or its whole path where stems repeat."""
-    stems = [
-        "stdin" if path == STDIN else PurePath(display_name(path).removeprefix(PREFIX)).stem for path in paths
-    ]
-    names = [
-        display_name(path) if stems.count(stem) > 1 else stem for path, stem in zip(paths, stems, strict=True)
-    ]
+    stems = ["stdin" if path == STDIN else PurePath(display_name(path).removeprefix(PREFIX)).stem for path in paths]
+    names = [display_name(path) if stems.count(stem) > 1 else stem for path, stem in zip(paths, stems, strict=True)]
     for name in names:
         if names.count(name) > 1:
             raise BayesError("this is named twice", "Name each file once.", name)
@@ -153,11 +143,7 @@ def check_distinct(learned: list[str], scored: list[str]) -> None:
         if (found := identity(path)) in seen:
             place = display_name(path)
             if i < len(learned):
-                raise BayesError(
-                    "this file would be learned from twice", "Name it once: in the spec, or here.", place
-                )
+                raise BayesError("this file would be learned from twice", "Name it once: in the spec, or here.", place)
             remedy = "Score data that the model has not seen, and each file once."
-            raise BayesError(
-                "this file is already learned from, so its scores would flatter the model", remedy, place
-            )
+            raise BayesError("this file is already learned from, so its scores would flatter the model", remedy, place)
         seen |= {found} - {None}

@@ -36,9 +36,7 @@ class Portion(NamedTuple):
         return self.place or next(holders).place_of(datum)
 
 
-def portions(
-    sources: Sequence[Source], steps: bool | None, note: Note, most: int, parts: int = 0
-) -> list[Portion]:
+def portions(sources: Sequence[Source], steps: bool | None, note: Note, most: int, parts: int = 0) -> list[Portion]:
     """At most `most` steps. A step of many ordered data is also kept as about `parts` consecutive parts."""
     found: list[Portion] = []
     for source in sources:
@@ -58,11 +56,7 @@ def portions(
             note(f"{source.name}: its observations are one combined step; --steps shows each")
     if steps is False and len(found) > 1:
         every = [piece for each in found for piece in each.parts or [each.tally]]
-        return [
-            Portion(
-                _merged([each.tally for each in found]), [s for each in found for s in each.sources], every
-            )
-        ]
+        return [Portion(_merged([each.tally for each in found]), [s for each in found for s in each.sources], every)]
     return found
 
 
@@ -84,9 +78,7 @@ def learn(learner: Learner, portion: Portion) -> Step:
 def figure_of(session: Session, learner: Learner, taken: Sequence[Portion], view: View) -> "Figure":
     ordered = any(portion.parts for portion in taken)
     course = [part for portion in taken for part in portion.parts or [portion.tally]] if ordered else []
-    figure: Figure = import_module("bayescli.report.figures").update_figure(
-        learner, course, view, session.note
-    )
+    figure: Figure = import_module("bayescli.report.figures").update_figure(learner, course, view, session.note)
     return figure
 
 

@@ -31,11 +31,7 @@ def stream(
     def one_line(together: Sequence[Source]) -> Iterator[bytes]:
         for portion in portions(together, False, session.note, 0):
             step = learn(learner, portion)
-            head = {
-                "n": Each([learner.observations]),
-                "datum": data_name(step.tally),
-                "total": float(step.total),
-            }
+            head = {"n": Each([learner.observations]), "datum": data_name(step.tally), "total": float(step.total)}
             yield jsonlines.render(head | report.state(Running(learner.belief).now(), slice(None)))
 
     def line_each(source: Source, last: bool) -> Iterator[bytes]:

@@ -25,12 +25,9 @@ def update(
     spec: OneSpec = None,
     data: Data,
     steps: Annotated[
-        bool | None,
-        Option("--steps/--no-steps", show_default=False, help="A step for each datum, or one for all."),
+        bool | None, Option("--steps/--no-steps", show_default=False, help="A step for each datum, or one for all.")
     ] = None,
-    odds: Annotated[
-        str | None, Option(metavar="NAME", help="Odds and Bayes factor of this hypothesis.")
-    ] = None,
+    odds: Annotated[str | None, Option(metavar="NAME", help="Odds and Bayes factor of this hypothesis.")] = None,
     query: Annotated[
         list[str] | None, Option(metavar="CLAIM", help="The probability of 'p>0.5' or 'b>a'. Repeatable.")
     ] = None,
@@ -80,41 +77,23 @@ def update(
             "query",
         )
         import_module("bayescli.cli.streaming").stream(session, out, learner, sources, view, steps)
-    elif (
-        (data.data_file or [])[-1:] == [STDIN] and is_terminal(sys.stdin) and _can_converse(out, data, steps)
-    ):
+    elif (data.data_file or [])[-1:] == [STDIN] and is_terminal(sys.stdin) and _can_converse(out, data, steps):
         import_module("bayescli.cli.conversing").converse(session, out, learner, sources[:-1], view)
     else:
         take_steps(session, out, learner, sources, view, steps)
 
 
 def _can_converse(out: Output, data: Data, steps: bool | None) -> bool:
-    return (
-        out.format == "table"
-        and not out.path
-        and steps is not False
-        and not (data.column or data.count_column)
-    )
+    return out.format == "table" and not out.path and steps is not False and not (data.column or data.count_column)
 
 
-def _view(
-    learner: Learner, showing: Showing, out: Output, odds: str | None, queries: list[str] | None
-) -> View:
+def _view(learner: Learner, showing: Showing, out: Output, odds: str | None, queries: list[str] | None) -> View:
     spec, prior = learner.spec, learner.prior
     view = showing.view(out.for_people)._replace(queries=queries or ())
     if not spec.parameters:
         refuse({"query": queries}, "asks about a parameter, and this spec has named hypotheses")
-        if (
-            (not out.for_people
-            and out.format != "csv")
-            or all(e.kind == "labels" for e in spec.experiments.values())
-        ):
-            refuse(
-                showing,
-                "needs a parameter, or a table of a predicted count or measurement",
-                "interval",
-                "hdi",
-            )
+        if (not out.for_people and out.format != "csv") or all(e.kind == "labels" for e in spec.experiments.values()):
+            refuse(showing, "needs a parameter, or a table of a predicted count or measurement", "interval", "hdi")
     if all(each.kind == "measurements" and not each.scale for each in spec.experiments.values()):
         refuse(showing, "goes beside predicted probabilities, and this spec gives none", "words")
     for text in view.queries:

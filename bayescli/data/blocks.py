@@ -42,13 +42,9 @@ class Layout:
         if index is None:
             names = list(filter(None, self.header))
             near = Labels(names, "column").nearest(column)
-            remedy = (
-                f"Did you mean {quoted(near)}? " if near else ""
-            ) + f"The header has {listed(names, most=30)}."
+            remedy = (f"Did you mean {quoted(near)}? " if near else "") + f"The header has {listed(names, most=30)}."
             remedy = remedy if names else "The file needs a header row that names it."
-            raise BayesError(
-                f"there is no column {quoted(column)}", remedy, f"{self.name}:{self.header_line}"
-            )
+            raise BayesError(f"there is no column {quoted(column)}", remedy, f"{self.name}:{self.header_line}")
         return index
 
 
@@ -74,15 +70,9 @@ class Block:
         """How often each cell occurs. `expected` are the cells that earlier blocks held."""
         return Counter(self.cells(column))
 
-    def read(
-        self, numeric: Sequence[int], text: Sequence[int]
-    ) -> tuple[list[Array], list[list[str]], Sequence[int]]:
+    def read(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[Array], list[list[str]], Sequence[int]]:
         """Columns of doubles, with NaN where missing; columns of text; and each row's line."""
-        return (
-            [self._doubles(column) for column in numeric],
-            [self.cells(column) for column in text],
-            self.lines,
-        )
+        return ([self._doubles(column) for column in numeric], [self.cells(column) for column in text], self.lines)
 
     def _doubles(self, column: int) -> Array:
         cells, numerals = self.cells(column), self.layout.numerals
@@ -120,23 +110,17 @@ class DelimitedBlock(Block):
             # Searching for a few known lines makes no string for each. It holds if they account for every character.
             counts: dict[str, int] = {}
             for cell in sorted(expected, key=len, reverse=True):
-                counts[cell] = self.text.count(cell + "\n") - sum(
-                    n for k, n in counts.items() if k.endswith(cell)
-                )
+                counts[cell] = self.text.count(cell + "\n") - sum(n for k, n in counts.items() if k.endswith(cell))
             if sum((len(cell) + 1) * n for cell, n in counts.items()) == len(self.text):
                 return {cell: n for cell, n in counts.items() if n}
         return super().tallied(column, expected)
 
-    def read(
-        self, numeric: Sequence[int], text: Sequence[int]
-    ) -> tuple[list[Array], list[list[str]], Sequence[int]]:
+    def read(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[Array], list[list[str]], Sequence[int]]:
         layout = self.layout
         if not numeric or layout.separator == ONE_COLUMN or layout.numerals.comma or not self.text.strip():
             return super().read(numeric, text)
         lines = self.text.split("\n")[:-1]
-        kinds = [
-            (str(i), "f8" if i in numeric else "O" if i in text else "U1") for i in range(len(layout.header))
-        ]
+        kinds = [(str(i), "f8" if i in numeric else "O" if i in text else "U1") for i in range(len(layout.header))]
         try:
             rows = np.loadtxt(lines, kinds, comments=None, delimiter=layout.separator, quotechar='"', ndmin=1)
         except ValueError:
@@ -145,11 +129,7 @@ class DelimitedBlock(Block):
         irregular = len(rows) != len(lines) or (text and '"' in self.text and ' "' in self.text)
         if irregular or not all(np.abs(column).max() <= limits.MAGNITUDE for column in numbers):
             return super().read(numeric, text)
-        return (
-            numbers,
-            [rows[str(i)].tolist() for i in text],
-            range(self.first_line, self.first_line + len(rows)),
-        )
+        return (numbers, [rows[str(i)].tolist() for i in text], range(self.first_line, self.first_line + len(rows)))
 
     @cached_property
     def _split(self) -> tuple[list[list[str]], Sequence[int]]:

@@ -63,13 +63,9 @@ def read_forecasts(
     if skipped:
         reading.note(f"{layout.name}: skipped {counted(skipped, 'row')} with no forecast or no outcome")
     if rescaled:
-        reading.note(
-            f"{layout.name}: rescaled {counted(rescaled, 'row')} that only rounding kept from adding up to 1"
-        )
+        reading.note(f"{layout.name}: rescaled {counted(rescaled, 'row')} that only rounding kept from adding up to 1")
     if not used:
-        raise BayesError(
-            "there are no forecasts here", "Each row needs probabilities and an outcome.", layout.name
-        )
+        raise BayesError("there are no forecasts here", "Each row needs probabilities and an outcome.", layout.name)
 
 
 def _outcome_columns(block: Block, observed: int, reading: Reading) -> list[str]:
@@ -84,7 +80,8 @@ def _outcome_columns(block: Block, observed: int, reading: Reading) -> list[str]
             return True
         return value is not None and 0 <= value <= 1
 
-    chosen, others = [], []
+    chosen: list[str] = []
+    others: list[str] = []
     for i, name in enumerate(layout.header):
         if name and i != observed and name not in LEAKAGE_COLUMNS:
             cells = [cell for cell in block.cells(i)[:40] if not is_missing(cell)]

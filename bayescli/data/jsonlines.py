@@ -36,9 +36,7 @@ class JsonBlock(Block):
                 raise self._not_a_record("this line is a JSON array")
             self._records.append(value if isinstance(value, dict) else {_VALUE: value})
         known = set(layout.header)
-        layout.header += [
-            key for key in dict.fromkeys(chain.from_iterable(self._records)) if key not in known
-        ]
+        layout.header += [key for key in dict.fromkeys(chain.from_iterable(self._records)) if key not in known]
 
     @property
     def lines(self) -> Sequence[int]:

@@ -31,12 +31,7 @@ class Column(NamedTuple):
 
 class Log(Source):
     def __init__(
-        self,
-        path: str,
-        vocabulary: Vocabulary,
-        reading: Reading,
-        column: str | None,
-        count_column: str | None,
+        self, path: str, vocabulary: Vocabulary, reading: Reading, column: str | None, count_column: str | None
     ) -> None:
         self.path = path
         self.name = display_name(path)
@@ -138,9 +133,7 @@ class Log(Source):
             return [Column(layout.index(self.column), names.find(self.column))]
         counts = None if self.count_column is None else layout.index(self.count_column)
         found = {name: layout.find(name) for name in names.labels}
-        others = {
-            i: name for i, name in enumerate(layout.header) if name and i not in (counts, *found.values())
-        }
+        others = {i: name for i, name in enumerate(layout.header) if name and i not in (counts, *found.values())}
         place = f"{self.name}:{layout.header_line}"
         if columns := [Column(i, name) for name, i in found.items() if i is not None]:
             absent = Labels((name for name, i in found.items() if i is None), "experiment")
@@ -150,9 +143,7 @@ class Log(Source):
                     raise BayesError(found_text, "Correct it, or if it is something else rename it.", place)
             return sorted(columns)
         if len(others) > 1 or (not others and len(layout.header) > 1):
-            remedy = (
-                f"Name the one that holds the outcome with --column: {listed(others.values(), 'or', 30)}."
-            )
+            remedy = f"Name the one that holds the outcome with --column: {listed(others.values(), 'or', 30)}."
             raise BayesError("it is not clear which column to read", remedy, place)
         if not others and counts is not None:
             raise BayesError("there are counts here, but no outcomes", "Add a column of outcomes.", place)
@@ -182,9 +173,7 @@ class Log(Source):
         if self.count_column is None:
             return block.tallied(column.position, list(islice(self._known.get(column, ()), 100)))
         layout = self._table.layout
-        pairs = list(
-            zip(block.cells(column.position), block.cells(layout.index(self.count_column)), strict=True)
-        )
+        pairs = list(zip(block.cells(column.position), block.cells(layout.index(self.count_column)), strict=True))
         counts: Counter[str] = Counter()
         for (cell, times), rows in Counter(pairs).items():
             try:

@@ -54,9 +54,7 @@ class Numerals:
     def read(self, cell: str) -> Fraction | None:
         value = parse_number(self.plain(cell))
         if value is not None and abs(value) > limits.MAGNITUDE:
-            raise BayesError(
-                f"the number {quoted(cell)} is past the limit", "Change the units: 1e100 is the most."
-            )
+            raise BayesError(f"the number {quoted(cell)} is past the limit", "Change the units: 1e100 is the most.")
         return value
 
     def doubles(self, cells: Sequence[str]) -> Array:
@@ -73,7 +71,5 @@ class Numerals:
         except ValueError:
             return None
         marked_missing = cells.count("") + cells.count("NA")
-        fits = (
-            len(values) == len(cells) == np.count_nonzero(np.abs(values) <= limits.MAGNITUDE) + marked_missing
-        )
+        fits = len(values) == len(cells) == np.count_nonzero(np.abs(values) <= limits.MAGNITUDE) + marked_missing
         return values if fits else None

@@ -40,19 +40,13 @@ def read_rows(
             if not block.lines:
                 continue
             for name in unsettled:
-                is_text[name] = name in spec.categories or _mostly_text(
-                    block.cells(index[name]), layout.numerals
-                )
+                is_text[name] = name in spec.categories or _mostly_text(block.cells(index[name]), layout.numerals)
         text = [name for name in names if is_text.get(name, words is not None)]
         numeric = [name for name in names if name not in text]
         try:
             numbers, cells, at = block.read([index[name] for name in numeric], [index[name] for name in text])
         except BayesError as error:
-            if (
-                error.found.endswith("is not a number")
-                and with_outcome
-                and quoted(spec.outcome) not in error.found
-            ):
+            if error.found.endswith("is not a number") and with_outcome and quoted(spec.outcome) not in error.found:
                 error.remedy += " If the column holds categories, list it under categories in the spec."
             raise
         for name, values in zip(numeric, numbers, strict=True):
@@ -66,8 +60,8 @@ def read_rows(
     columns = {name: np.concatenate(parts.pop(name) or [np.empty(0)]) for name in names}
     line = np.concatenate(lines or [np.empty(0, int)])
     complete = np.ones(len(line), bool)
-    for column in columns.values():
-        complete &= column != "" if column.dtype == object else ~np.isnan(column)
+    for values in columns.values():
+        complete &= values != "" if values.dtype == object else ~np.isnan(values)
     outcome = columns.pop(spec.outcome) if with_outcome else np.zeros(len(line))
     rows = Rows(columns, outcome, outcome, (layout.name,), np.zeros(len(line), np.int16), line)
     if skipped := len(line) - int(complete.sum()):
@@ -77,9 +71,7 @@ def read_rows(
     if not rows.size:
         raise BayesError("there are no complete rows here", f"Each needs {listed(names)}.", layout.name)
     if with_outcome and spec.scale:
-        rows = rows._replace(
-            level=rows.outcome.astype(int) if words else _levels(rows, spec, spec.scale, reading.note)
-        )
+        rows = rows._replace(level=rows.outcome.astype(int) if words else _levels(rows, spec, spec.scale, reading.note))
     return FileRows(rows, skipped, layout, kept)
 
 
@@ -108,9 +100,7 @@ def positions(cells: list[str], labels: Labels, block: Block) -> Array:
     for cell in dict.fromkeys(cells):
         try:
             missing = is_missing(cell) if numeric else not cell.strip()
-            label = (
-                None if missing else labels.find(cell) or labels.require(block.layout.numerals.plain(cell))
-            )
+            label = None if missing else labels.find(cell) or labels.require(block.layout.numerals.plain(cell))
         except BayesError as error:
             raise error.at(block.place(cells.index(cell))) from None
         known[cell] = np.nan if label is None else order[label]
@@ -175,9 +165,7 @@ def with_one_spelling(rows: Rows, spec: RegressionSpec, note: Note) -> Rows:
             spelling = {label: usual[folded(label)] for label in counts}
             columns[name] = np.array([spelling[label] for label in column], object)
         if "NA" in counts:
-            note(
-                f"{rows.files[0]}: in column {quoted(name)}, NA is a category; empty the cells if it means missing"
-            )
+            note(f"{rows.files[0]}: in column {quoted(name)}, NA is a category; empty the cells if it means missing")
     return rows._replace(predictors=columns)
 
 
@@ -192,9 +180,7 @@ def typed_cases(texts: Sequence[str], is_text: Mapping[str, bool], every_predict
                 name, equals, value = pair.partition("=")
                 if not equals or not value.strip() or not every_predictor or known.require(name) in given:
                     example = ",".join(f"{name}=..." for name in known.labels)
-                    raise BayesError(
-                        f"cannot read {quoted(pair)}", f"Give each predictor once: --at {example}"
-                    )
+                    raise BayesError(f"cannot read {quoted(pair)}", f"Give each predictor once: --at {example}")
                 given[known.require(name)] = value.strip()
             if absent := [name for name in is_text if name not in given]:
                 raise BayesError(f"there is no value for {listed(absent)}", "Give one for every predictor.")
@@ -219,9 +205,7 @@ def case_cells(file: FileRows, lines: Array) -> Iterator[tuple[int, list[list[st
         columns = [block.cells(i) for i in range(len(file.layout.header))]
         if not block.lines:
             continue
-        wanted = lines[
-            np.searchsorted(lines, block.lines[0]) : np.searchsorted(lines, block.lines[-1], "right")
-        ]
+        wanted = lines[np.searchsorted(lines, block.lines[0]) : np.searchsorted(lines, block.lines[-1], "right")]
         if len(wanted) < len(block.lines):
             rows = np.searchsorted(block.lines, wanted).tolist()
             columns = [[column[row] for row in rows] for column in columns]

@@ -8,15 +8,7 @@ from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.data import jsonlines
-from bayescli.data.blocks import (
-    ONE_COLUMN,
-    Block,
-    DelimitedBlock,
-    Layout,
-    split_rows,
-    unclosed_quote,
-    unquoted,
-)
+from bayescli.data.blocks import ONE_COLUMN, Block, DelimitedBlock, Layout, split_rows, unclosed_quote, unquoted
 from bayescli.data.numerals import Numerals
 from bayescli.data.text import Chunk, Reading, display_name, read_chunks
 from bayescli.errors import counted, quoted
@@ -64,9 +56,7 @@ def open_table(path: str, reading: Reading, locate_header: Locator) -> Table:
         if chunk:
             seen.append(chunk)
             lines += _first_lines(chunk, _SEARCHED + 2 - len(lines))
-        if lines and (
-            path.lower().endswith((".jsonl", ".ndjson", ".json")) or jsonlines.is_record(lines[0].text)
-        ):
+        if lines and (path.lower().endswith((".jsonl", ".ndjson", ".json")) or jsonlines.is_record(lines[0].text)):
             blocks = (jsonlines.JsonBlock(layout, each) for each in chain(seen, chunks))
             first = [next(blocks) for _ in seen]
             return Table(layout, _accounted(layout, chain(first, blocks), reading))
@@ -113,9 +103,7 @@ def naming(wanted: Sequence[str]) -> Locator:
             return best
         if more:
             return None
-        return (
-            best if names_in(best, wanted) else max(ways, key=lambda way: sum(map(_is_name, way.names or ())))
-        )
+        return best if names_in(best, wanted) else max(ways, key=lambda way: sum(map(_is_name, way.names or ())))
 
     return locate
 

@@ -95,9 +95,7 @@ def _chunks(path: str, reading: Reading) -> Iterator[Chunk]:
 def _decoded(path: str, encoding: str, progress: Progress, remedy: str) -> Iterator[str]:
     name = display_name(path)
     if path.lower().endswith(_WORKBOOKS):
-        raise BayesError(
-            "this is a workbook, not text", "In the spreadsheet choose Save As, CSV UTF-8.", name
-        )
+        raise BayesError("this is a workbook, not text", "In the spreadsheet choose Save As, CSV UTF-8.", name)
     decoder = io.IncrementalNewlineDecoder(_decoder(encoding), translate=True)
     done = 0
     try:
@@ -119,17 +117,13 @@ def _decoded(path: str, encoding: str, progress: Progress, remedy: str) -> Itera
                 done += len(raw)
                 progress(f"Reading {name}", done, size)
     except UnicodeError as error:
-        bad = (
-            error.object[error.start : error.start + 1].hex() if isinstance(error, UnicodeDecodeError) else ""
-        )
+        bad = error.object[error.start : error.start + 1].hex() if isinstance(error, UnicodeDecodeError) else ""
         raise BayesError(
             f"this is not {encoding} text" + (bad and f": it holds the byte {bad}"), remedy, name
         ) from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or str(error)
-        raise BayesError(
-            f"cannot read this: {reason.lower()}", "Check the name and the folder.", name
-        ) from None
+        raise BayesError(f"cannot read this: {reason.lower()}", "Check the name and the folder.", name) from None
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
@@ -137,6 +131,4 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
         "text".encode(encoding)
         return codecs.getincrementaldecoder(encoding)()
     except (LookupError, ValueError):
-        raise BayesError(
-            f"unknown encoding {quoted(encoding)}", "Try utf-8, utf-16, cp1252 or latin-1."
-        ) from None
+        raise BayesError(f"unknown encoding {quoted(encoding)}", "Try utf-8, utf-16, cp1252 or latin-1.") from None

@@ -14,9 +14,7 @@ from bayescli.spec.types import Datum, Experiment, Scale, Spec, Value, exact_val
 def check_on_scale(value: float, scale: Scale | None) -> None:
     if scale and not scale.reach[0] <= value <= scale.reach[1]:
         ends = f"{number_text(scale.edges[0])} to {number_text(scale.edges[-1])}"
-        remedy = (
-            f"Correct it, or widen the {'levels' if scale.levels else 'cuts (-inf and inf are allowed)'}."
-        )
+        remedy = f"Correct it, or widen the {'levels' if scale.levels else 'cuts (-inf and inf are allowed)'}."
         raise BayesError(f"{number_text(value)} is off the scale, which runs from {ends}", remedy)
 
 
@@ -43,28 +41,20 @@ class Vocabulary:
 
     def only_numbers(self, experiment: str | None) -> bool:
         """Whether `NA` here can only mean that a number is missing."""
-        groups = (
-            self.outcomes.values() if experiment is None else [self.outcomes.get(experiment, Labels((), ""))]
-        )
+        groups = self.outcomes.values() if experiment is None else [self.outcomes.get(experiment, Labels((), ""))]
         return all(label_number(label) is not None for each in groups for label in each.labels)
 
-    def find(
-        self, text: str, numerals: Numerals | None = None, experiment: str | None = None
-    ) -> Datum | None:
+    def find(self, text: str, numerals: Numerals | None = None, experiment: str | None = None) -> Datum | None:
         """The one datum this whole text names."""
         names = [*self.experiments, None] if experiment is None else [experiment]
         found = [datum for name in names if (datum := self._within(name, text, numerals))]
         if len(found) > 1:
             found = [datum for datum in found if datum.value == text.strip()] or found
         if len(found) > 1:
-            raise BayesError(
-                f"{quoted(text)} could be {listed(map(str, found), 'or')}", "Write which you mean."
-            )
+            raise BayesError(f"{quoted(text)} could be {listed(map(str, found), 'or')}", "Write which you mean.")
         if found or experiment is not None:
             return next(iter(found), None)
-        return next(
-            filter(None, (self._within(name, rest, numerals) for name, rest in self._prefixed(text))), None
-        )
+        return next(filter(None, (self._within(name, rest, numerals) for name, rest in self._prefixed(text))), None)
 
     def require(self, text: str, numerals: Numerals | None = None, experiment: str | None = None) -> Datum:
         datum = self.find(text, numerals, experiment)
@@ -75,9 +65,7 @@ class Vocabulary:
         if experiment is None and "=" in text and self.names.labels:
             raise self.names.unknown(text.partition("=")[0].strip())
         if experiment in self.numeric or (experiment is None and not self.labels().labels):
-            raise BayesError(
-                f"{quoted(text.strip())} is not a number", "Write one such as 3, 0.6, 3/5 or 6e-1."
-            )
+            raise BayesError(f"{quoted(text.strip())} is not a number", "Write one such as 3, 0.6, 3/5 or 6e-1.")
         raise (self.labels() if experiment is None else self.outcomes[experiment]).unknown(text.strip())
 
     def typed(self, text: str) -> list[Datum]:
@@ -121,17 +109,13 @@ class Vocabulary:
             if equals and not self.find(held.partition(",")[0]):
                 self.require(label)
             example = "a=buy=12,a=leave=88" if self.names.labels else "H=140,T=110"
-            raise BayesError(
-                f"{quoted(held.rstrip(','))} is not an outcome and its count", f"Write it like {example}."
-            )
+            raise BayesError(f"{quoted(held.rstrip(','))} is not an outcome and its count", f"Write it like {example}.")
         return pairs
 
     def number(self, experiment: Experiment, value: Fraction | float) -> Value:
         """A count as an integer; a measurement as the double that reads back as it, if one does."""
-        if abs(value) > (limits.COUNT if experiment.kind == "counts" else limits.MAGNITUDE):
-            raise BayesError(
-                "this number is past the limit", "Counts go up to 1e15 and measurements to 1e100."
-            )
+        if max(value, -value) > (limits.COUNT if experiment.kind == "counts" else limits.MAGNITUDE):
+            raise BayesError("this number is past the limit", "Counts go up to 1e15 and measurements to 1e100.")
         check_on_scale(float(value), experiment.scale)
         if experiment.kind == "measurements":
             return float(value) if isinstance(value, float) or exact_value(float(value)) == value else value

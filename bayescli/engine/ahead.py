@@ -45,9 +45,7 @@ def count_forecast(belief: Belief, datum: Datum, trials: int, kind: IntervalKind
             belief = belief.on_grid(experiment, max(4001, 100 * isqrt(trials)))
         probabilities = _mixed_binomial(belief.probabilities, _chance(belief, datum), trials)
     summary = summarise_points(np.arange(trials + 1.0), probabilities, kind, Fraction)
-    return CountForecast(
-        value_text(datum.value), trials, probabilities, probabilities.totals_onward(), summary
-    )
+    return CountForecast(value_text(datum.value), trials, probabilities, probabilities.totals_onward(), summary)
 
 
 def _chance(belief: Discrete, datum: Datum) -> Column:
@@ -74,10 +72,7 @@ def _mixed_binomial(belief: Column, chance: Column, trials: int) -> Column:
     if isinstance(belief, ExactColumn) and isinstance(chance, ExactColumn) and trials * len(belief) <= 5000:
         miss = chance.complement()
         if isinstance(belief * product([(chance, trials)]), ExactColumn):
-            orders = (
-                total_probability(belief, product([(chance, k), (miss, trials - k)]))
-                for k in range(trials + 1)
-            )
+            orders = (total_probability(belief, product([(chance, k), (miss, trials - k)])) for k in range(trials + 1))
             return column_of([times(Fraction(comb(trials, k)), each) for k, each in enumerate(orders)])
     if len(belief) * trials > 50 * limits.EVALUATIONS:
         raise BayesError("the hypotheses times --next are past the limit of 1e11", "Use a coarser grid.")

@@ -85,9 +85,7 @@ class ExactColumn:
     @cached_property
     def in_logs(self) -> "LogColumn":
         top = max(self.numerators) or 1
-        return LogColumn(
-            np.array([log_ratio(n, top) for n in self.numerators]), log_ratio(top, self.denominator)
-        )
+        return LogColumn(np.array([log_ratio(n, top) for n in self.numerators]), log_ratio(top, self.denominator))
 
 
 class LogColumn:
@@ -208,10 +206,7 @@ def _precise_product(powers: list[tuple[ExactColumn, int]], rows: int) -> LogCol
     """A billion times a double's logarithm has only seven good decimals, so take the logarithms to 34."""
     with localcontext(Context(prec=34)):
         logs = [
-            sum(
-                (n * (Decimal(column.numerators[i]) / column.denominator).ln() for column, n in powers),
-                Decimal(0),
-            )
+            sum((n * (Decimal(column.numerators[i]) / column.denominator).ln() for column, n in powers), Decimal(0))
             for i in range(rows)
         ]
         top = max(logs) if max(logs).is_finite() else Decimal(0)

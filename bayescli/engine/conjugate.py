@@ -63,9 +63,7 @@ class Conjugate:
             if isinstance(pair, Shares):
                 state = self.states[pair.parameter]
                 total = sum(state)
-                row = Row(
-                    {outcome: Fraction(state[slot] / total) for outcome, slot in pair.slot.items()}, None, ""
-                )
+                row = Row({outcome: Fraction(state[slot] / total) for outcome, slot in pair.slot.items()}, None, "")
                 experiment = experiment._replace(likelihoods=(row,))
             if pair is None or isinstance(pair, Shares):
                 self._predictives[name] = over(_ONLY, _CERTAIN, [experiment])
@@ -136,9 +134,7 @@ def conjugate_prior(spec: Spec) -> Conjugate:
 
 def as_likelihood(experiment: Experiment, distribution: Predictive, size: int = 1) -> FamilyLikelihood:
     family, given = distribution
-    arguments: dict[str, Argument] = {
-        k: v if isinstance(v, Fraction | float) else Axis(v) for k, v in given.items()
-    }
+    arguments: dict[str, Argument] = {k: v if isinstance(v, Fraction | float) else Axis(v) for k, v in given.items()}
     return FamilyLikelihood(experiment, size, [(family, arguments)])
 
 

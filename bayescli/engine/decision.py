@@ -52,15 +52,13 @@ class Worth(NamedTuple):
 
 
 def _tied(a: Real, b: Real, scale: Real) -> bool:
-    return a == b or (isinstance(a - b, float) and abs(a - b) <= TIE * scale)
+    return a == b or (isinstance(a - b, float) and abs(float(a - b)) <= TIE * abs(float(scale)))
 
 
 class Stakes:
     """A decision's amounts, lined up with the hypotheses or outcomes they depend on."""
 
-    def __init__(
-        self, decision: Decision, size: int, label: Callable[[int], str], index: Callable[[str], int]
-    ) -> None:
+    def __init__(self, decision: Decision, size: int, label: Callable[[int], str], index: Callable[[str], int]) -> None:
         self.measure = decision.measure
         self.label = label
         self.sign = 1 if decision.measure == "payoff" else -1
@@ -83,14 +81,12 @@ class Stakes:
     def choose(self, probabilities: Column) -> Choice:
         expected = {action: expectation(probabilities, amounts) for action, amounts in self.amounts.items()}
         top = max(expected.values(), key=lambda value: self.sign * value)
-        return Choice(expected, [action for action, value in expected.items() if _tied(value, top, abs(top))])
+        return Choice(expected, [action for action, value in expected.items() if _tied(value, top, top)])
 
     def perfect_information(self, probabilities: Column, action: str) -> Real:
         """The expected regret of the action one would take now."""
         states = zip(self.amounts[action], *self.amounts.values(), strict=True)
-        return expectation(
-            probabilities, [max(self.sign * (x - mine) for x in every) for mine, *every in states]
-        )
+        return expectation(probabilities, [max(self.sign * (x - mine) for x in every) for mine, *every in states])
 
 
 class Problem:
@@ -107,9 +103,7 @@ class Problem:
             self.stakes = Stakes(decision, hypotheses.size, hypotheses.label, hypotheses.index)
         else:
             remedy = "Write depends_on: outcome, or give the parameter a list of values."
-            raise BayesError(
-                "a continuous parameter has no hypotheses for a loss to depend on", remedy, decision.place
-            )
+            raise BayesError("a continuous parameter has no hypotheses for a loss to depend on", remedy, decision.place)
 
     def states(self, belief: Belief) -> Column:
         if self.target is None:
@@ -128,7 +122,7 @@ class Problem:
             choice = self.stakes.choose(self.states(after)) if informed else now
             results.append(Result(label, probability, choice))
             if now.best[0] not in choice.best:
-                gain = abs(choice.expected[choice.best[0]] - choice.expected[now.best[0]])
+                gain = self.stakes.sign * (choice.expected[choice.best[0]] - choice.expected[now.best[0]])
                 weight = probability if isinstance(probability, Fraction) else float(probability)
                 value += gain * weight * self._kept(after) / self._kept(belief)
         cost = self.decision.costs.get(experiment, Fraction(0))
@@ -144,9 +138,7 @@ class Problem:
 
 def outcome_stakes(decision: Decision, forecast: Forecast | None) -> Stakes:
     if forecast is None or forecast.rest is not None:
-        raise BayesError(
-            f"the {decision.measure} depends on an outcome with endless values", _CUT, decision.place
-        )
+        raise BayesError(f"the {decision.measure} depends on an outcome with endless values", _CUT, decision.place)
     if forecast.leaks:
         raise BayesError(
             f"some probability leaks past the levels or cuts, where no {decision.measure} is given",
@@ -168,17 +160,10 @@ def _target(decision: Decision, belief: Belief) -> str:
     states = next(iter(decision.amounts.values()))
     fits = list(belief.experiments)
     if len(fits) > 1:
-        named = {
-            name: each.scale.labels if each.scale else each.outcomes
-            for name, each in belief.experiments.items()
-        }
+        named = {name: each.scale.labels if each.scale else each.outcomes for name, each in belief.experiments.items()}
         fits = [name for name in fits if all(Labels(named[name], "outcome").find(state) for state in states)]
     if len(fits) != 1:
-        remedy = (
-            "Name it in the decision, as in experiment: scan."
-            if belief.experiments
-            else "Add likelihood rows."
-        )
+        remedy = "Name it in the decision, as in experiment: scan." if belief.experiments else "Add likelihood rows."
         raise BayesError("it is not clear whose next outcome the decision depends on", remedy, decision.place)
     return fits[0]
 
@@ -190,8 +175,7 @@ def _possible(belief: Discrete, experiment: str) -> Iterator[tuple[str, Column]]
     if forecast is None:
         raise BayesError(f"{name} is a measurement, and is valued by the bin it falls in", _CUT)
     costly = (
-        len(forecast.outcomes) > 20_000
-        or len(forecast.outcomes) * len(belief.probabilities) > limits.EVALUATIONS / 8
+        len(forecast.outcomes) > 20_000 or len(forecast.outcomes) * len(belief.probabilities) > limits.EVALUATIONS / 8
     )
     if costly or float(forecast.rest or 0) > 2 * UNLISTED:
         raise BayesError(f"{name} can take too many values to weigh one by one", _CUT)

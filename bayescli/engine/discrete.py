@@ -44,7 +44,7 @@ class Discrete:
     def update(self, tally: Tally) -> tuple["Discrete | None", Probability, BayesTable | None]:
         """The posterior (None if the data are impossible), their probability, and the working."""
         table = bayes_table(self.probabilities, self.model.likelihood(tally))
-        return table.posterior and Discrete(self.model, table.posterior), table.total, table
+        return Discrete(self.model, table.posterior) if table.posterior else None, table.total, table
 
     def forecast(self, experiment: str) -> Forecast | None:
         """None for a measurement with no levels or cuts."""
@@ -63,9 +63,7 @@ class Discrete:
         likelihood = self.model.likelihoods[experiment]
         if isinstance(likelihood, FamilyLikelihood):
             return self._mixture(likelihood).summary(kind)
-        values = [
-            value for label in likelihood.experiment.outcomes if (value := label_number(label)) is not None
-        ]
+        values = [value for label in likelihood.experiment.outcomes if (value := label_number(label)) is not None]
         forecast = self.forecast(experiment)
         if forecast is None or len(set(values)) < len(forecast.outcomes):
             return None
@@ -90,9 +88,7 @@ class Discrete:
                 yield from map(LogColumn, likelihood.log_columns(counts))
         else:
             labels = [forecast.outcomes[i] for i in outcomes]
-            yield from map(
-                likelihood.column, labels if likelihood.experiment.kind == "labels" else map(int, labels)
-            )
+            yield from map(likelihood.column, labels if likelihood.experiment.kind == "labels" else map(int, labels))
 
     def _mixture(self, likelihood: FamilyLikelihood) -> Mixture:
         name = likelihood.experiment.name
@@ -102,9 +98,7 @@ class Discrete:
 
 
 def over(hypotheses: Hypotheses, prior: Column, experiments: list[Experiment]) -> Discrete:
-    return Discrete(
-        Model(hypotheses, {each.name: likelihood_of(each, hypotheses) for each in experiments}, {}), prior
-    )
+    return Discrete(Model(hypotheses, {each.name: likelihood_of(each, hypotheses) for each in experiments}, {}), prior)
 
 
 def discrete_prior(spec: Spec) -> Discrete:

@@ -81,7 +81,5 @@ def handle_leakage(logs: Array, scale: Scale) -> Array:
         return handled
     inside = log_sum(handled, axis=0)
     if np.any(inside == -inf):
-        raise BayesError(
-            "all the probability leaks, so there is none to rescale", "Widen the levels or cuts."
-        )
+        raise BayesError("all the probability leaks, so there is none to rescale", "Widen the levels or cuts.")
     return handled - inside

@@ -25,9 +25,7 @@ class Axis:
 
     def value(self, position: int) -> Fraction:
         points = self.points
-        return (
-            points.start + position * points.step if isinstance(points, Grid) else Fraction(points[position])
-        )
+        return points.start + position * points.step if isinstance(points, Grid) else Fraction(points[position])
 
     def exact(self, hypotheses: int) -> list[Fraction]:
         return [self.fractions[i // self.stride % self.size] for i in range(hypotheses)]
@@ -56,7 +54,7 @@ class Axis:
             return np.asarray(self.points, float)
         start, step, size = self.points
         common = math.lcm(start.denominator, step.denominator)
-        if max(common, (abs(start) + size * step) * common) >= 2**53:
+        if max(abs(start) + size * step, 1) * common >= 2**53:
             return np.linspace(float(start), float(self.value(size - 1)), size)
         # One division of whole numbers gives the same double as typing the value, so data can equal it.
         values = np.arange(size, dtype=float)
@@ -100,8 +98,7 @@ class Product:
 
     def label(self, index: int) -> str:
         return ",".join(
-            f"{k}={number_text(axis.value(index // axis.stride % axis.size))}"
-            for k, axis in self.axes.items()
+            f"{k}={number_text(axis.value(index // axis.stride % axis.size))}" for k, axis in self.axes.items()
         )
 
     def index(self, label: str) -> int:
@@ -140,20 +137,12 @@ def _margin(parameter: Parameter, axis: Axis, exact: bool) -> Column:
     if isinstance(prior, tuple) and not isinstance(prior, Distribution):
         return column_of(prior)
     if not isinstance(prior, Distribution):
-        return (
-            ExactColumn([1] * axis.size, axis.size) if exact else LogColumn(np.zeros(axis.size)).normalised()
-        )
+        return ExactColumn([1] * axis.size, axis.size) if exact else LogColumn(np.zeros(axis.size)).normalised()
     name, family = quoted(parameter.name), prior.family
-    logs = np.array(
-        family(**{k: np.float64(v) for k, v in prior.arguments.items()}).log_density(axis.doubles)
-    )
-    faults = [
-        (~(logs < math.inf), "is infinite", "Move the grid off that value: start at 0.001, say, not at 0.")
-    ]
+    logs = np.array(family(**{k: np.float64(v) for k, v in prior.arguments.items()}).log_density(axis.doubles))
+    faults = [(~(logs < math.inf), "is infinite", "Move the grid off that value: start at 0.001, say, not at 0.")]
     if family.discrete:
-        faults.append(
-            (axis.doubles % 1 != 0, "has no value", "It is for whole numbers: give the grid step: 1.")
-        )
+        faults.append((axis.doubles % 1 != 0, "has no value", "It is for whole numbers: give the grid step: 1."))
     if family is PowerLaw:
         faults.append((axis.doubles < 0, "has no value", "Keep the grid above 0."))
     for wrong, found, remedy in faults:
@@ -163,7 +152,7 @@ def _margin(parameter: Parameter, axis: Axis, exact: bool) -> Column:
     column: Column = LogColumn(logs)
     if exact:
         rational = family(**prior.arguments)
-        values = [value for x in axis.fractions if (value := rational.exact(x)) is not None]
+        values = [mass for x in axis.fractions if (mass := rational.exact(x)) is not None]
         column = column_of(values) if len(values) == axis.size else column
     if not column.total():
         found = f"the {family.name} prior is 0 at every value of {name}"

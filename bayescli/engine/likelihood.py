@@ -53,9 +53,7 @@ class RowLikelihood:
         fixed = sum((term for term in terms if not isinstance(term, str)), _ZERO)
         varying = [axes[term] for term in terms if isinstance(term, str)]
         if self.size <= EXACT_ROWS and all(axis.rational for axis in varying):
-            sums = map(
-                sum, zip([fixed] * self.size, *(axis.exact(self.size) for axis in varying), strict=True)
-            )
+            sums = map(sum, zip([fixed] * self.size, *(axis.exact(self.size) for axis in varying), strict=True))
             return column_of([Fraction(1 - total if outcome == row.rest else total) for total in sums])
         total = np.full(self.size, float(fixed))
         for axis in varying:
@@ -89,10 +87,8 @@ class FamilyLikelihood:
         count = hypotheses.stop - hypotheses.start if whole else len(hypotheses)
         step = max(BATCH // rows, 16)
         for start in range(0, count, step):
-            at = slice(start, min(start + step, count))
-            batch = (
-                slice(hypotheses.start + at.start, hypotheses.start + at.stop) if whole else hypotheses[at]
-            )
+            at: Array = slice(start, min(start + step, count))
+            batch: Array = slice(hypotheses.start + at.start, hypotheses.start + at.stop) if whole else hypotheses[at]
             for part, (family, arguments) in enumerate(self.parts):
                 where, members = at, batch
                 if len(self.parts) > 1:
@@ -100,9 +96,7 @@ class FamilyLikelihood:
                     where, members = chosen + start, chosen + batch.start if whole else batch[chosen]
                     if not len(chosen):
                         continue
-                doubles = {
-                    k: v.take(members) if isinstance(v, Axis) else np.float64(v) for k, v in arguments.items()
-                }
+                doubles = {k: v.take(members) if isinstance(v, Axis) else np.float64(v) for k, v in arguments.items()}
                 yield where, family(**doubles)
 
     def evaluate(self, function: Callable[[Family], Array], rows: int, hypotheses: Array = None) -> Array:
@@ -135,9 +129,7 @@ class FamilyLikelihood:
             if len(exact) == len(counts):
                 return product(exact)
         x, times = np.fromiter(counts, float, len(counts)), np.fromiter(counts.values(), float, len(counts))
-        samples = {
-            family: family.condense(x, times) if len(x) > 16 else (x, times) for family, _ in self.parts
-        }
+        samples = {family: family.condense(x, times) if len(x) > 16 else (x, times) for family, _ in self.parts}
         longest = max(len(values) for values, _ in samples.values())
         if longest * self.size > limits.EVALUATIONS:
             raise BayesError(
@@ -190,9 +182,7 @@ class FamilyLikelihood:
     @cached_property
     def _rational(self) -> list[Family]:
         given = [value for _, arguments in self.parts for value in arguments.values()]
-        if self.size > EXACT_ROWS or not all(
-            isinstance(v, Fraction) or getattr(v, "rational", 0) for v in given
-        ):
+        if self.size > EXACT_ROWS or not all(isinstance(v, Fraction) or getattr(v, "rational", 0) for v in given):
             return []
         columns = [
             {k: v.exact(self.size) if isinstance(v, Axis) else [v] * self.size for k, v in arguments.items()}
@@ -213,17 +203,12 @@ def likelihood_of(experiment: Experiment, hypotheses: Hypotheses) -> Likelihood:
         return RowLikelihood(experiment, hypotheses)
     if len(given) == 1:
         terms = given[0].arguments.items()
-        arguments: dict[str, Argument] = {
-            k: hypotheses.axes[t] if isinstance(t, str) else t for k, t in terms
-        }
+        arguments: dict[str, Argument] = {k: hypotheses.axes[t] if isinstance(t, str) else t for k, t in terms}
         return FamilyLikelihood(experiment, hypotheses.size, [(given[0].family, arguments)])
     order = {family: part for part, family in enumerate(dict.fromkeys(each.family for each in given))}
     parts: list[tuple[type[Family], dict[str, Argument]]] = []
     for family in order:
-        columns = {
-            k: [_number(e.arguments[k]) if e.family is family else _ZERO for e in given]
-            for k in family.ranges
-        }
+        columns = {k: [_number(e.arguments[k]) if e.family is family else _ZERO for e in given] for k in family.ranges}
         parts.append((family, {key: Axis(column) for key, column in columns.items()}))
     return FamilyLikelihood(experiment, hypotheses.size, parts, [order[each.family] for each in given])
 

@@ -150,11 +150,7 @@ class Mixture:
         return Forecast([str(k) for k in counts], probabilities, rest=None if complete else rest or Log(-inf))
 
     def _exact_masses(self, counts: range) -> Column | None:
-        if (
-            not isinstance(self.belief, ExactColumn)
-            or len(counts) > 300
-            or len(counts) * len(self.belief) > 12_000
-        ):
+        if not isinstance(self.belief, ExactColumn) or len(counts) > 300 or len(counts) * len(self.belief) > 12_000:
             return None
         masses = []
         for k in reversed(counts):
@@ -181,26 +177,20 @@ class Mixture:
 
     def _uniform_masses(self, x: Array) -> Array:
         """A count is as likely as all the hypotheses that reach it make it: one running sum from the top."""
-        high, height = self.likelihood.evaluate(
-            lambda f: [f.support()[1], f.log_density(x[0])], 2, self._possible
-        )
+        high, height = self.likelihood.evaluate(lambda f: [f.support()[1], f.log_density(x[0])], 2, self._possible)
         order = np.argsort(high, kind="stable")
         reaching = np.logaddexp.accumulate((self._logs[self._possible] + height)[order][::-1])[::-1]
         return np.append(reaching, -inf)[np.searchsorted(high[order], x)]
 
     def _tilted_masses(self, x: Array) -> tuple[Array, Array]:
         """The masses from the hypotheses inside the argument's range, and those at its edge, which are left."""
-        slopes, heights = self.likelihood.evaluate(
-            lambda f: [f.log_ratio(), f.log_density(x[0])], 2, self._possible
-        )
+        slopes, heights = self.likelihood.evaluate(lambda f: [f.log_ratio(), f.log_density(x[0])], 2, self._possible)
         inside = np.isfinite(slopes)
         if not inside.any():
             return np.full(len(x), -inf), self._possible
         slopes, heights, chosen = slopes[inside], heights[inside], self._possible[inside]
         best = int(np.argmax(self._logs[chosen]))
-        reference = self.likelihood.evaluate(
-            lambda f: f.log_density(x[:, None]), len(x), chosen[best : best + 1]
-        )[:, 0]
+        reference = self.likelihood.evaluate(lambda f: f.log_density(x[:, None]), len(x), chosen[best : best + 1])[:, 0]
         sums = log_tilted_sums(self._logs[chosen] + (heights - heights[best]), slopes - slopes[best], len(x))
         return reference + sums, self._possible[~inside]
 
@@ -217,9 +207,7 @@ class Mixture:
     def _probes(self) -> Array:
         """Points spread over the whole distribution, and over some of its hypotheses in case they lie apart."""
         cumulative = np.cumsum(np.exp(self._logs[self._weighty]))
-        some = self._weighty[
-            np.unique(np.searchsorted(cumulative, np.linspace(0.002, 0.998, 250) * cumulative[-1]))
-        ]
+        some = self._weighty[np.unique(np.searchsorted(cumulative, np.linspace(0.002, 0.998, 250) * cumulative[-1]))]
         below = 1 / (1 + np.exp(np.sinh(np.linspace(3.6, -3.6, max(2001 // len(some), 9) | 1))))[:, None]
 
         def spread(family: Family) -> Array:
@@ -229,9 +217,7 @@ class Mixture:
         points = self.likelihood.evaluate(spread, len(below) + 2, some).ravel()
         points = np.unique(points[np.isfinite(points)])
         if not len(points):
-            raise BayesError(
-                "no finite value is possible, so there is no most probable range", "Leave out --hdi."
-            )
+            raise BayesError("no finite value is possible, so there is no most probable range", "Leave out --hdi.")
         return np.unique(np.concatenate([points, (points[1:] + points[:-1]) / 2]))
 
     @cached_property

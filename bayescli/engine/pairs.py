@@ -47,9 +47,7 @@ class Shares(Pair):
         self.slot = {outcome: order.index(outcome) for outcome in experiment.outcomes}
 
     def log_evidence(self, state: State, x: Array, times: Array) -> float:
-        return float(
-            log_rising(np.array(state)[x.astype(int)], times).sum() - log_rising(sum(state), times.sum())
-        )
+        return float(log_rising(np.array(state)[x.astype(int)], times).sum() - log_rising(sum(state), times.sum()))
 
 
 class BetaBinomial(Pair):
@@ -90,9 +88,7 @@ class GammaExponential(Pair):
 
     def log_evidence(self, state: State, x: Array, times: Array) -> float:
         (shape, rate), (events, exposure) = state, self.gain(times.sum(), times @ x)
-        return float(
-            log_rising(shape, events) - shape * np.log1p(exposure / rate) - events * np.log(rate + exposure)
-        )
+        return float(log_rising(shape, events) - shape * np.log1p(exposure / rate) - events * np.log(rate + exposure))
 
 
 class GammaPoisson(GammaExponential):
@@ -153,7 +149,7 @@ def first_state(parameter: Parameter) -> State:
     prior = parameter.prior
     if not isinstance(prior, Distribution):
         return tuple(prior.values()) if isinstance(prior, dict) else ()
-    first, second = map(Fraction, prior.arguments.values())
+    first, second = (Fraction(value) for value in prior.arguments.values())
     return (1 / second**2, first / second**2) if prior.family is measurements.Normal else (first, second)
 
 

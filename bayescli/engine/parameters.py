@@ -51,9 +51,7 @@ def margin(belief: Discrete, parameter: str) -> Column:
         for i, numerator in enumerate(column.numerators):
             sums[i // axis.stride % axis.size] += numerator
         return ExactColumn(sums, column.denominator)
-    return LogColumn(
-        log_sum(log_sum(column.relative.reshape(-1, axis.size, axis.stride)), axis=0), column.shift
-    )
+    return LogColumn(log_sum(log_sum(column.relative.reshape(-1, axis.size, axis.stride)), axis=0), column.shift)
 
 
 def summary_of(belief: Belief, unknown: Unknown, kind: IntervalKind) -> Summary:
@@ -68,7 +66,7 @@ def summary_of(belief: Belief, unknown: Unknown, kind: IntervalKind) -> Summary:
 def histogram(belief: Belief, unknown: Unknown, most: int = 12) -> list[tuple[float, float, float]]:
     """Round-numbered bins over the bulk of the belief: lower edge, upper edge, probability."""
     [(low, high)] = summary_of(belief, unknown, IntervalKind(0.999)).intervals
-    if not float(high) - float(low) > 1e-12 * max(abs(low), abs(high), 1e-280):
+    if not float(high) - float(low) > 1e-12 * max(abs(float(low)), abs(float(high)), 1e-280):
         return []
     least = Fraction(high - low) / most
     power = Fraction(10) ** int(np.floor(np.log10(float(least))))
@@ -93,9 +91,7 @@ def grid_doubts(spec: Spec, belief: Discrete) -> Iterator[str]:
         ranges = [allowed for user, _, allowed in uses if user == name]
         weights = np.exp(margin(belief, name).logs)
         for side, end, outward in (("lower", 0, -step), ("upper", axis.size - 1, step)):
-            if weights[end] > 0.1 * weights.max() and all(
-                r.allows(axis.value(end) + outward) for r in ranges
-            ):
+            if weights[end] > 0.1 * weights.max() and all(r.allows(axis.value(end) + outward) for r in ranges):
                 yield (
                     f"{parameter.place}: the posterior of {name} is piled against the {side} edge of its grid, "
                     f"{number_text(axis.value(end))}; widen the grid, unless {name} cannot pass that"
@@ -112,9 +108,7 @@ def read_query(belief: Belief, text: str) -> tuple[Unknown | Fraction, str, Unkn
         known |= {each.share: each for each in every if each.share}
     parts = re.fullmatch(r"([^<>]+)(<=|>=|<|>)([^<>]+)", text)
     if not parts or all(label_number(side) is not None for side in (parts[1], parts[3])):
-        raise BayesError(
-            f"cannot read {quoted(text)}", f"Write one comparison, in quotes, such as '{every[0]}>0.5'."
-        )
+        raise BayesError(f"cannot read {quoted(text)}", f"Write one comparison, in quotes, such as '{every[0]}>0.5'.")
 
     def read(side: str) -> Unknown | Fraction:
         number = label_number(side)
@@ -131,10 +125,7 @@ def query(belief: Belief, text: str) -> Probability:
             return Fraction("=" in sign)
         return _exceeds(belief, *((left, right) if ">" in sign else (right, left)))
     axes, every = belief.model.hypotheses.axes, slice(0, len(belief.probabilities))
-    a, b = (
-        axes[side.parameter].take(every) if isinstance(side, Unknown) else float(side)
-        for side in (left, right)
-    )
+    a, b = (axes[side.parameter].take(every) if isinstance(side, Unknown) else float(side) for side in (left, right))
     return belief.probabilities.take(np.flatnonzero(_COMPARE[sign](a, b))).total()
 
 
@@ -152,13 +143,9 @@ def _exceeds(belief: Conjugate, greater: Unknown | Fraction, lesser: Unknown | F
         return Log(log_tails(distribution(lesser), float(greater))[0][0])
     if greater.parameter == lesser.parameter:
         counts = belief.hyperparameters(greater.parameter)
-        return Log(
-            log_tails((Beta, {"a": counts[str(greater.share)], "b": counts[str(lesser.share)]}), 0.5)[1][0]
-        )
+        return Log(log_tails((Beta, {"a": counts[str(greater.share)], "b": counts[str(lesser.share)]}), 0.5)[1][0])
     # Integrating over the narrower keeps the integrand smooth.
-    narrow, wide = sorted(
-        (greater, lesser), key=lambda each: float(in_doubles(distribution(each)).moments()[1])
-    )
+    narrow, wide = sorted((greater, lesser), key=lambda each: float(in_doubles(distribution(each)).moments()[1]))
     x, log_weights = quadrature(in_doubles(distribution(narrow)))
     blur = np.abs(x) * 4e-16 + 1e-300
     below, above = (np.exp(log_tails(distribution(wide), x + side * blur)[0]) for side in (-1, 1))

@@ -28,9 +28,7 @@ class Outcomes(NamedTuple):
         if self.counts:
             at = np.array(values, int) - self.counts.start
             return np.where((at >= 0) & (at < len(self.counts)), at, len(self.counts))
-        order = {folded(label): i for i, label in enumerate(self.labels)} | {
-            k: i for i, k in enumerate(self.labels)
-        }
+        order = {folded(label): i for i, label in enumerate(self.labels)} | {k: i for i, k in enumerate(self.labels)}
         return np.array([order[str(v)] if v in order else order[folded(str(v))] for v in values], int)
 
 
@@ -38,9 +36,7 @@ def common_outcomes(beliefs: dict[str, Belief]) -> dict[str, Outcomes]:
     (first, belief), *others = beliefs.items()
     for name, other in others:
         if _described(other.experiments) != _described(belief.experiments):
-            raise differing_outcomes(
-                first, _described(belief.experiments), name, _described(other.experiments)
-            )
+            raise differing_outcomes(first, _described(belief.experiments), name, _described(other.experiments))
     return {name: _outcomes(name, list(beliefs.values())) for name in belief.experiments}
 
 
@@ -55,13 +51,9 @@ def _described(experiments: dict[str, Experiment]) -> list[str]:
 def _outcomes(name: str, beliefs: list[Belief]) -> Outcomes:
     experiment = beliefs[0].experiments[name]
     if experiment.scale or experiment.kind != "counts":
-        return Outcomes(
-            experiment.scale.labels if experiment.scale else experiment.outcomes, experiment.scale
-        )
+        return Outcomes(experiment.scale.labels if experiment.scale else experiment.outcomes, experiment.scale)
     forecasts = [forecast for belief in beliefs if (forecast := belief.forecast(name))]
-    counts = range(
-        min(int(f.outcomes[0]) for f in forecasts), max(int(f.outcomes[-1]) for f in forecasts) + 1
-    )
+    counts = range(min(int(f.outcomes[0]) for f in forecasts), max(int(f.outcomes[-1]) for f in forecasts) + 1)
     if len(counts) > 20_000:
         raise BayesError("there are more than 20,000 counts to score", "Group them with --cuts or --levels.")
     return Outcomes([str(k) for k in counts], None, counts, any(f.rest is not None for f in forecasts))

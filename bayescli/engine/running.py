@@ -30,15 +30,11 @@ class Steps:
 
     def of(self, experiment: str | None) -> Array:
         """The steps whose datum belongs to this experiment."""
-        return np.flatnonzero(
-            np.array([datum.experiment == experiment for datum in self.distinct], bool)[self.codes]
-        )
+        return np.flatnonzero(np.array([datum.experiment == experiment for datum in self.distinct], bool)[self.codes])
 
 
 class DiscreteSteps(Steps):
-    def __init__(
-        self, belief: Discrete, log_posteriors: Array, tables: dict[tuple[str, int, int], Array]
-    ) -> None:
+    def __init__(self, belief: Discrete, log_posteriors: Array, tables: dict[tuple[str, int, int], Array]) -> None:
         self.model = belief.model
         self.log_posteriors = log_posteriors
         self.posteriors = np.exp(log_posteriors)
@@ -60,9 +56,7 @@ class DiscreteSteps(Steps):
 
     def log_chance(self, experiment: str, steps: Array, rows: Array) -> Array:
         likelihood = self.model.likelihoods[experiment]
-        return log_sum(
-            self.log_posteriors[:, steps].T + likelihood.log_table(slice(0, likelihood.size))[rows]
-        )
+        return log_sum(self.log_posteriors[:, steps].T + likelihood.log_table(slice(0, likelihood.size))[rows])
 
 
 class ConjugateSteps(Steps):
@@ -179,9 +173,7 @@ class Running:
         for experiment, members in groups.items():
             values = [distinct[code].value for code in members]
             if experiment is None:
-                likelihoods[:, members] = np.array(
-                    [belief.model.evidence[str(name)].logs for name in values]
-                ).T
+                likelihoods[:, members] = np.array([belief.model.evidence[str(name)].logs for name in values]).T
             else:
                 likelihoods[:, members] = belief.model.likelihoods[experiment].log_columns(values).T
         coarse, fine = self._sums.extend(likelihoods, codes)
@@ -196,9 +188,7 @@ class Running:
     def _conjugate(
         self, belief: Conjugate, distinct: list[Datum], codes: Array, groups: dict[str | None, list[int]]
     ) -> Steps:
-        starts = dict(
-            zip(belief.states, np.cumsum([0, *map(len, belief.states.values())]).tolist(), strict=False)
-        )
+        starts = dict(zip(belief.states, np.cumsum([0, *map(len, belief.states.values())]).tolist(), strict=False))
         gains, x = np.zeros((len(self._sums.coarse), len(distinct))), np.empty(len(distinct))
         for name, members in groups.items():
             values, pair = [distinct[code].value for code in members], belief.pairs.get(name or "")
@@ -209,11 +199,8 @@ class Running:
             elif pair:
                 first = starts[pair.parameter]
                 gains[first : first + 2, members] = pair.gain(np.ones(len(members)), x[members])
-        sums = sum(self._sums.extend(gains, codes))
-        states = {
-            name: tuple(sums[starts[name] : starts[name] + len(state)])
-            for name, state in belief.states.items()
-        }
+        sums = np.add(*self._sums.extend(gains, codes))
+        states = {name: tuple(sums[starts[name] : starts[name] + len(state)]) for name, state in belief.states.items()}
         steps = ConjugateSteps(belief, states, len(codes) + 1)
         steps.distinct, steps.codes, steps.log_totals = distinct, codes, np.empty(len(codes))
         for name in groups:

@@ -30,9 +30,7 @@ def case_scores(predicted: Predicted) -> Array:
     p, happened = predicted.probabilities, predicted.happened
     outcomes = len(p) - 2 * predicted.leaks
     scores = np.zeros((3, len(happened)))
-    scores[0] = 0.0 - (
-        np.log(p[happened, np.arange(len(happened))]) if predicted.logs is None else predicted.logs
-    )
+    scores[0] = 0.0 - (np.log(p[happened, np.arange(len(happened))]) if predicted.logs is None else predicted.logs)
     cumulative = p[-2].copy() if predicted.leaks else np.zeros(len(happened))
     for k, row in enumerate(p):
         scores[1] += (row - (happened == k)) ** 2
@@ -80,9 +78,7 @@ class Card:
             p = p[:-2]
         bins = (p * (_BINS + 1e-9)).astype(np.intp)
         hits = bins[predicted.happened, np.arange(p.shape[1])]
-        for total, (where, weights) in zip(
-            self._bins, [(bins, None), (bins, p.ravel()), (hits, None)], strict=True
-        ):
+        for total, (where, weights) in zip(self._bins, [(bins, None), (bins, p.ravel()), (hits, None)], strict=True):
             total += np.bincount(where.ravel(), weights, _BINS + 1)
 
     @property
@@ -108,9 +104,7 @@ class Card:
                 centre, half = hits + z * z / 2, z * sqrt(hits * (n - hits) / n + z * z / 4)
                 low, high = ((centre + side * half) / (n + z * z) for side in (-1, 1))
                 interval = (low if hits else 0.0, high if hits < n else 1.0)
-                bins.append(
-                    CalibrationBin(i / _BINS, (i + 1) / _BINS, stated / n, hits / n, int(n), interval)
-                )
+                bins.append(CalibrationBin(i / _BINS, (i + 1) / _BINS, stated / n, hits / n, int(n), interval))
         return bins
 
 
@@ -168,6 +162,4 @@ def _bayesian_bootstrap(values: Array, draws: int = 20_000) -> Array:
     spread = sqrt(((values - centres[group]) ** 2).sum() / len(values) / (len(values) + 1))
     random = np.random.default_rng(1)
     weights = random.standard_gamma(sizes[sizes > 0], (draws, np.count_nonzero(sizes)))
-    return sign * (
-        weights @ centres[sizes > 0] / weights.sum(axis=1) + spread * random.standard_normal(draws)
-    )
+    return sign * (weights @ centres[sizes > 0] / weights.sum(axis=1) + spread * random.standard_normal(draws))

@@ -58,7 +58,7 @@ def densest_ranges(
             def excess(x: float, sign: int = sign) -> float:
                 return float(np.clip(log_density(np.array([sign * x]))[0] - level, -1e3, 1e3))
 
-            ends.append(sign * crossing(excess, *sorted((sign * low, sign * high))) + 0.0)
+            ends.append(crossing(excess, low, high) if sign > 0 else 0.0 - crossing(excess, -high, -low))
         return ends
 
     def held(ends: list[float]) -> float:

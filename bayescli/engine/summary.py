@@ -26,9 +26,7 @@ class Summary(NamedTuple):
     interval_mass: Real
 
 
-def summarise_points(
-    x: Array, probabilities: Column, kind: IntervalKind, value: Callable[[int], Real]
-) -> Summary:
+def summarise_points(x: Array, probabilities: Column, kind: IntervalKind, value: Callable[[int], Real]) -> Summary:
     """`x` holds the values as doubles, in any order; `value` gives one of them exactly."""
     order = None if np.all(x[:-1] < x[1:]) else np.argsort(x)
     weights = np.exp(probabilities.logs)
@@ -47,13 +45,11 @@ def summarise_points(
 
     if kind.hdi:
         ranked = np.sort(weights)[::-1]
-        least = ranked[min(np.searchsorted(np.cumsum(ranked), kind.mass * (1 - TIE)), len(x) - 1)]
+        least = ranked[min(int(np.searchsorted(np.cumsum(ranked), kind.mass * (1 - TIE))), len(x) - 1)]
         inside = np.flatnonzero(weights >= least * (1 - TIE))
         breaks = np.flatnonzero(np.diff(inside) > 1)
         ranges = list(
-            zip(
-                inside[np.append(0, breaks + 1)].tolist(), inside[np.append(breaks, -1)].tolist(), strict=True
-            )
+            zip(inside[np.append(0, breaks + 1)].tolist(), inside[np.append(breaks, -1)].tolist(), strict=True)
         )
     else:
         ranges = [(quantile((1 - kind.mass) / 2), quantile((1 + kind.mass) / 2))]

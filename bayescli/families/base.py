@@ -116,4 +116,4 @@ class Family:
 def modest(power: Fraction | int, *bases: Fraction) -> bool:
     """Whether these fractions can be raised to this power exactly, and quickly."""
     bits = sum(max(base.numerator, base.denominator).bit_length() for base in bases)
-    return power % 1 == 0 and abs(power) * max(bits, 8) <= 16_000
+    return power % 1 == 0 and abs(int(power)) * max(bits, 8) <= 16_000

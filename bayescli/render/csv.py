@@ -27,17 +27,8 @@ def render(blocks: Iterable[Block], style: Style) -> str:
     for table in blocks:
         if isinstance(table, Table):
             records += _records(table)
-    keys = dict.fromkeys(
-        key for record in records for key in record if key not in ("label", "quantity", "value")
-    )
-    header = [
-        *(keys or ["table"]),
-        "label",
-        "quantity",
-        "value",
-        "text",
-        *(["fraction"] if style.fractions else []),
-    ]
+    keys = dict.fromkeys(key for record in records for key in record if key not in ("label", "quantity", "value"))
+    header = [*(keys or ["table"]), "label", "quantity", "value", "text", *(["fraction"] if style.fractions else [])]
     lines = [",".join(header)]
     fields: dict[Cell, str] = {None: ""}
     for record in records:
@@ -54,10 +45,12 @@ def render(blocks: Iterable[Block], style: Style) -> str:
 def _records(table: Table) -> Iterator[dict[str, Cell]]:
     names = table.fields or [column.replace(" ", "_") for column in table.columns]
     for i, row in enumerate([*table.rows, *table.footer]):
-        where = {"table": table.name, **table.keys, **dict(zip(names[: table.labels - 1], row, strict=False))}
+        # Set apart, so that adding up a table does not count them twice.
+        name = table.name if i < len(table.rows) else f"{table.name}_totals"
+        where = {"table": name, **table.keys, **dict(zip(names[: table.labels - 1], row, strict=False))}
         where["label"] = row[table.labels - 1]
         cells = [*zip(names[table.labels :], row[table.labels :], strict=True), ("mark", table.marks.get(i))]
-        yield from (where | {"quantity": name, "value": cell} for name, cell in cells if cell is not None)
+        yield from (where | {"quantity": key, "value": cell} for key, cell in cells if cell is not None)
 
 
 def case_lines(

@@ -50,9 +50,7 @@ _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def escaped(text: str) -> str:
-    text = "".join(
-        _SPECIAL.get(character, character) for character in unicodedata.normalize("NFC", visible(text))
-    )
+    text = "".join(_SPECIAL.get(character, character) for character in unicodedata.normalize("NFC", visible(text)))
     return re.sub(r"([-,'])(?=\1)", r"\1{}", text)
 
 
@@ -86,9 +84,7 @@ class _Writer:
         else:
             title = f"\\medskip\\textbf{{{escaped(block.title)}}}\\par\\nopagebreak\n" if block.title else ""
             if isinstance(block, Working):
-                groups = (
-                    " \\\\\n".join("".join(self._cells(line)) for line in group) for group in block.groups
-                )
+                groups = (" \\\\\n".join("".join(self._cells(line)) for line in group) for group in block.groups)
                 yield title + "\n\n".join(groups) + "\n"
             else:
                 parts = self._tree(block) if isinstance(block, Tree) else self._table(with_marks(block, "←"))
@@ -121,13 +117,7 @@ class _Writer:
             footer = [r"\midrule", *lines(table.footer)] if last and table.footer else []
             head = [rf"\begin{{tabular}}{{{kinds}}}", r"\toprule", *lines([table.columns]), r"\midrule"]
             yield "\n".join(
-                [
-                    *head,
-                    *lines(table.rows[start : start + _ROWS_A_PAGE]),
-                    *footer,
-                    r"\bottomrule",
-                    r"\end{tabular}",
-                ]
+                [*head, *lines(table.rows[start : start + _ROWS_A_PAGE]), *footer, r"\bottomrule", r"\end{tabular}"]
             )
 
     def _tree(self, tree: Tree) -> Iterator[str]:
@@ -148,9 +138,7 @@ class _Writer:
                 branch = tree.branches[i]
                 name, chance = self._cells([branch.label, branch.probability])
                 width = "text width=3.5cm, " * (len(branch.label) > 20)
-                lines.append(
-                    rf"\node[{width}anchor=west] (h{i}) at (3, {y + (heights[i] - 1) / 2}) {{{name}}};"
-                )
+                lines.append(rf"\node[{width}anchor=west] (h{i}) at (3, {y + (heights[i] - 1) / 2}) {{{name}}};")
                 lines.append(rf"\draw (root) -- node[chance] {{{chance}}} (h{i}.west);")
                 x = 7 + min(max(len(each.label) for each in tree.branches), 20) * 0.17
                 for j, leaf in enumerate(branch.branches):

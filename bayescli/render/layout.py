@@ -51,10 +51,7 @@ def aligned(numbers: Sequence[str]) -> list[str]:
     splits = [match.end() if (match := re.match(r"-?[\d,]+", text)) else None for text in numbers]
     known = [(at, len(text) - at) for text, at in zip(numbers, splits, strict=True) if at is not None]
     left, right = (max(sides, default=0) for sides in ([a for a, _ in known], [b for _, b in known]))
-    return [
-        t if at is None else " " * (left - at) + t.ljust(at + right)
-        for t, at in zip(numbers, splits, strict=True)
-    ]
+    return [t if at is None else " " * (left - at) + t.ljust(at + right) for t, at in zip(numbers, splits, strict=True)]
 
 
 def fit(columns: Sequence[Column], labels: int, room: int) -> list[Fitted]:
@@ -66,9 +63,7 @@ def fit(columns: Sequence[Column], labels: int, room: int) -> list[Fitted]:
         widths = []
         for body, column in zip(bodies, columns, strict=True):
             heading = max(map(width_of, column.heading.split(" ")))
-            widths.append(
-                max(body, min(heading, 24)) if column.numeric else min(max(body, heading), text_width)
-            )
+            widths.append(max(body, min(heading, 24)) if column.numeric else min(max(body, heading), text_width))
         return widths
 
     def spare(widths: Sequence[int]) -> int:

@@ -27,9 +27,7 @@ def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
             if block.title:
                 yield f"**{escaped(block.title).strip()}**\n"
             if isinstance(block, Working):
-                yield from (
-                    "".join(f"- {''.join(cells(line))}\n" for line in group) for group in block.groups
-                )
+                yield from ("".join(f"- {''.join(cells(line))}\n" for line in group) for group in block.groups)
             elif isinstance(block, Tree):
                 yield _mermaid(block, style)
             else:
@@ -44,11 +42,7 @@ def _mermaid(tree: Tree, style: Style) -> str:
         def entities(text: str) -> str:
             return re.sub(r"[^\w .,=]|_", lambda match: f"#{ord(match[0])};", visible(text))
 
-        return (
-            '"'
-            + ": ".join(filter(None, written(parts, entities, lambda value: number_text(value, style))))
-            + '"'
-        )
+        return '"' + ": ".join(filter(None, written(parts, entities, lambda value: number_text(value, style)))) + '"'
 
     lines = ["```mermaid", "flowchart LR", '  root((" "))']
     for i, branch in enumerate(tree.branches):

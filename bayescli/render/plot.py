@@ -52,6 +52,7 @@ def render(figure: Figure, kind: str, style: Style, note: Note) -> bytes:
         painter = _Painter(style._replace(digits=style.digits or 3), 120 // (across + 1))
         for i, panel in enumerate(figure.panels, 1):
             painter.draw(canvas.add_subplot(down, across, i), panel)
+        painter.share(canvas)
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
         canvas.savefig(image, format=kind, dpi=120, metadata=undated)
     if any("missing from" in str(warning.message) for warning in caught):
@@ -60,9 +61,7 @@ def render(figure: Figure, kind: str, style: Style, note: Note) -> bytes:
 
 
 def _text(text: str, width: int) -> str:
-    return "\n".join(
-        textwrap.wrap(visible(text), width, max_lines=4, placeholder=" ...", break_on_hyphens=False)
-    )
+    return "\n".join(textwrap.wrap(visible(text), width, max_lines=4, placeholder=" ...", break_on_hyphens=False))
 
 
 def _colours(names: Sequence[str]) -> list[str]:
@@ -75,6 +74,18 @@ class _Painter:
     def __init__(self, style: Style, letters: int) -> None:
         self.style = style
         self.letters = letters
+        # Panels of spikes are there to be compared, so they share a legend and a scale.
+        self.spike_legend: dict[str, Any] = {}
+        self.spike_axes: list[Any] = []
+
+    def share(self, canvas: Canvas) -> None:
+        if self.spike_axes:
+            names = [_text(name, 24) for name in self.spike_legend]
+            columns = max(int(canvas.get_figwidth() * 9) // (max(map(len, names)) + 3), 1)
+            canvas.legend(list(self.spike_legend.values()), names, loc="outside lower center", ncols=columns)
+        top = max((axes.get_ylim()[1] for axes in self.spike_axes), default=0)
+        for axes in self.spike_axes:
+            axes.set_ylim(0, top)
 
     def draw(self, axes: Any, panel: Panel) -> None:
         axes.set_title(_text(panel.title, self.letters))
@@ -90,40 +101,28 @@ class _Painter:
     def _number(self, value: Number) -> str:
         return number_text(value, self.style)
 
-    def _finish(
-        self, axes: Any, x_label: str, y_label: str, legend: dict[str, Any], headroom: bool = True
-    ) -> None:
+    def _finish(self, axes: Any, x_label: str, y_label: str, legend: dict[str, Any]) -> None:
         axes.set_xlabel(_text(x_label, self.letters))
         axes.set_ylabel(y_label)
         if len(legend) > 1:
             names = [_text(name, 24) for name in legend]
             columns = max(min(len(names), self.letters // (max(map(len, names)) + 2)), 1)
             axes.legend(
-                list(legend.values()),
-                names,
-                loc="upper left",
-                ncols=columns,
-                columnspacing=1,
-                handlelength=1.6,
+                list(legend.values()), names, loc="upper left", ncols=columns, columnspacing=1, handlelength=1.6
             )
-            if headroom:
-                low, high = axes.get_ylim()
-                axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high * 1.001])
-                axes.set_ylim(low, high + (high - low) * min(0.11 * -(-len(names) // columns) + 0.03, 0.9))
+            low, high = axes.get_ylim()
+            axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high * 1.001])
+            axes.set_ylim(low, high + (high - low) * min(0.11 * -(-len(names) // columns) + 0.03, 0.9))
 
     def _label_ticks(self, axes: Any, positions: Sequence[float], labels: Sequence[str]) -> None:
         every = -(-len(labels) // 15)
         positions, labels = positions[::every], labels[::every]
         room = self.letters // len(labels)
-        if max(len(word) for label in labels for word in label.split() or [""]) <= room:
+        if max(len(word) for label in labels for word in label.split() or [""]) <= room + 1:
             axes.set_xticks(positions, [_text(label, max(room, 1)) for label in labels])
         else:
             axes.set_xticks(
-                positions,
-                [_text(label, 22) for label in labels],
-                rotation=45,
-                ha="right",
-                rotation_mode="anchor",
+                positions, [_text(label, 22) for label in labels], rotation=45, ha="right", rotation_mode="anchor"
             )
 
     def _bars(self, axes: Any, panel: Bars) -> None:
@@ -132,9 +131,7 @@ class _Painter:
         for i, ((name, values), colour) in enumerate(
             zip(panel.series.items(), _colours(list(panel.series)), strict=True)
         ):
-            legend[name] = axes.bar(
-                x + (i + 0.5) * width - 0.4, list(map(float, values)), width, color=colour
-            )
+            legend[name] = axes.bar(x + (i + 0.5) * width - 0.4, list(map(float, values)), width, color=colour)
             texts = [self._number(value) for value in values]
             if len(x) * len(panel.series) * max(map(len, texts)) <= 1.15 * self.letters:
                 axes.bar_label(legend[name], texts, fontsize=11, padding=2)
@@ -145,9 +142,7 @@ class _Painter:
 
     def _lines(self, axes: Any, panel: Lines) -> None:
         legend = {}
-        looks = zip(
-            panel.series.items(), _colours(list(panel.series)), cycle(_MARKERS), cycle(_DASHES), strict=False
-        )
+        looks = zip(panel.series.items(), _colours(list(panel.series)), cycle(_MARKERS), cycle(_DASHES), strict=False)
         for (name, y), colour, marker, dash in looks:
             dash = "--" if colour == _GREY else "-" if name.startswith("posterior") else dash
             marker = marker if len(panel.x) <= 25 else ""
@@ -159,9 +154,7 @@ class _Painter:
         if panel.ticks:
             self._label_ticks(axes, panel.x, panel.ticks)
         else:
-            axes.xaxis.set_major_locator(
-                MaxNLocator(5, integer=isinstance(panel.x, list), steps=[1, 2, 5, 10])
-            )
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=isinstance(panel.x, list), steps=[1, 2, 5, 10]))
         alone = f"{_text(next(iter(legend)), 20)}: " if panel.bands and len(legend) == 1 else ""
         self._finish(axes, panel.x_label, alone + panel.y_label, legend)
 
@@ -169,7 +162,7 @@ class _Painter:
         names, scale = list(panel.forecasts), panel.scale
         colours = dict(zip(names, _colours(names), strict=True))
         span = panel.x[-1] - panel.x[0]
-        gap = min(np.diff(panel.positions).min(initial=span) / (len(names) + 1), span / 18)
+        gap = min(0.5 * np.diff(panel.positions).min(initial=span) / len(names), span / 24)
         for edge in filter(isfinite, scale.edges[:: -(-len(scale.edges) // 60)]):
             cut = axes.axvline(edge, color=_GREY, linestyle=":", linewidth=1.2)
         legend: dict[str, Any] = {}
@@ -184,12 +177,8 @@ class _Painter:
             )
             for at, value in zip(x, p, strict=True) if len(x) * len(names) <= self.letters / 3 else ():
                 if value >= 0.01:
-                    text = number_text(
-                        value, self.style._replace(digits=max((self.style.digits or 3) - 1, 1))
-                    )
-                    axes.annotate(
-                        text, (at, value), (0, 8), textcoords="offset points", ha="center", fontsize=11
-                    )
+                    text = number_text(value, self.style._replace(digits=max((self.style.digits or 3) - 1, 1)))
+                    axes.annotate(text, (at, value), (0, 8), textcoords="offset points", ha="center", fontsize=11)
         axes.set_ylim(0, max(axes.get_ylim()[1] * 1.08, 0.01))
         axes.set_xlim(panel.x[0], panel.x[-1])
         if panel.densities:
@@ -197,7 +186,9 @@ class _Painter:
         if any(map(isfinite, scale.edges)):
             legend["cuts"] = cut
         self._label_ticks(axes, panel.positions, scale.labels)
-        self._finish(axes, panel.x_label, "probability", legend)
+        self._finish(axes, panel.x_label, "probability", {})
+        self.spike_legend |= legend
+        self.spike_axes.append(axes)
 
     def _densities(self, axes: Any, panel: Spikes, colours: dict[str, str]) -> dict[str, Any]:
         """Behind the spikes and on an axis of their own, since a density is not a probability."""
@@ -211,10 +202,8 @@ class _Painter:
             [line] = behind.plot(x, density, color=colours[name], alpha=0.55, linewidth=1.8)
             legend[f"{name} density" if len(panel.densities) == 1 else "density"] = line
             for tail in (x <= edges[0], x >= edges[-1]):
-                behind.fill_between(
-                    x, density, where=tail, facecolor=_LEAK, alpha=0.4, hatch="///", linewidth=0
-                )
-        behind.set_ylim(0, behind.get_ylim()[1] * 1.5)
+                behind.fill_between(x, density, where=tail, facecolor=_LEAK, alpha=0.4, hatch="///", linewidth=0)
+        behind.set_ylim(0, behind.get_ylim()[1] * 1.05)
         leakage = panel.forecasts[name].leakage
         if leakage and leakage.total:
             legend["leakage"] = Patch(facecolor=_LEAK, alpha=0.4, hatch="///")
@@ -224,16 +213,12 @@ class _Painter:
             ):
                 if float(mass) >= 0.001:
                     text = f"{self._number(mass)}\nleaks\n{side}"
-                    axes.text(
-                        at, 0.42, text, transform=axes.transAxes, ha=align, color=_LEAK, fontweight="bold"
-                    )
+                    axes.text(at, 0.78, text, transform=axes.transAxes, ha=align, color=_LEAK, fontweight="bold")
         return legend
 
     def _reliability(self, axes: Any, panel: Reliability) -> None:
         legend = {"perfect": axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--")[0]}
-        for (name, bins), colour, marker in zip(
-            panel.series.items(), cycle(_COLOURS), cycle(_MARKERS), strict=False
-        ):
+        for (name, bins), colour, marker in zip(panel.series.items(), cycle(_COLOURS), cycle(_MARKERS), strict=False):
             observed = np.array([each.observed for each in bins])
             spans = np.abs(np.array([each.interval for each in bins]).T - observed)
             stated = [each.stated for each in bins]

@@ -1,5 +1,6 @@
 """A report as text for a terminal. Colour only ever repeats what the text says."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -13,18 +14,7 @@ from bayescli.render.text import numeric_columns, visible, with_marks, written
 from bayescli.report.blocks import Block, Cell, Heading, Phrase, Table, Text, Tree, Working
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_PLAIN = {
-    "×": "x",
-    "÷": "/",
-    "→": "->",
-    "←": "<-",
-    "²": "^2",
-    "±": "+/-",
-    "─": "-",
-    "├": "+",
-    "└": "`",
-    "│": "|",
-}
+_PLAIN = {"×": "x", "÷": "/", "→": "->", "←": "<-", "²": "^2", "±": "+/-", "─": "-", "├": "+", "└": "`", "│": "|"}
 
 
 class Screen(NamedTuple):
@@ -40,15 +30,9 @@ class Screen(NamedTuple):
         text = visible(text)
         if self.unicode or text.isascii():
             return text
-        return (
-            text.translate(str.maketrans(_PLAIN))
-            .encode(self.encoding, "backslashreplace")
-            .decode(self.encoding)
-        )
+        return text.translate(str.maketrans(_PLAIN)).encode(self.encoding, "backslashreplace").decode(self.encoding)
 
-    def paint(
-        self, text: str, colour: str | None = None, bold: bool | None = None, dim: bool | None = None
-    ) -> str:
+    def paint(self, text: str, colour: str | None = None, bold: bool | None = None, dim: bool | None = None) -> str:
         return typer.style(text, colour, bold=bold, dim=dim) if self.colour and text.strip() else text
 
 
@@ -76,9 +60,7 @@ class _Writer:
             yield from (screen.paint(line, bold=block.strong or None) for line in lines)
         else:
             if block.title:
-                yield from (
-                    screen.paint(line, bold=True) for line in wrapped(screen.safe(block.title), screen.width)
-                )
+                yield from (screen.paint(line, bold=True) for line in wrapped(screen.safe(block.title), screen.width))
             if isinstance(block, Table):
                 yield from self._table(with_marks(block, "←"))
             else:
@@ -97,12 +79,18 @@ class _Writer:
         for i, group in enumerate(working.groups):
             yield from [""] * bool(i)
             for phrase in group:
-                first, *rest = wrapped(self._phrase(phrase), self.screen.width - 2, whole_words=True)
-                yield "  " + first
-                if rest:
-                    yield from (
-                        "      " + line for line in wrapped(" ".join(rest), self.screen.width - 6, True)
-                    )
+                first, *terms = re.split(r" (?=[+=÷] )", self._phrase(phrase))
+                line = "  " + first
+                for term in terms:
+                    if width_of(line) + 1 + width_of(term) > self.screen.width:
+                        yield from self._indented(line)
+                        line = "     "
+                    line += " " + term
+                yield from self._indented(line)
+
+    def _indented(self, line: str) -> list[str]:
+        indent = line[: len(line) - len(line.lstrip())]
+        return [indent + text for text in wrapped(line.lstrip(), self.screen.width - len(indent), whole_words=True)]
 
     def _tree(self, tree: Tree) -> Iterator[str]:
         rows: list[list[Cell]] = []
@@ -120,9 +108,7 @@ class _Writer:
         for i, (heading, numeric) in enumerate(zip(table.columns, numeric_columns(table), strict=True)):
             cells = self._cells([row[i] for row in rows])
             columns.append(
-                Column(
-                    self.screen.safe(heading), aligned(cells) if numeric else cells, numeric, i in table.bars
-                )
+                Column(self.screen.safe(heading), aligned(cells) if numeric else cells, numeric, i in table.bars)
             )
         for n, part in enumerate(fit(columns, table.labels, self.screen.width)):
             yield from [""] * bool(n)
@@ -131,9 +117,7 @@ class _Writer:
     def _part(self, table: Table, columns: list[Column], part: Fitted) -> Iterator[str]:
         screen, chosen = self.screen, [columns[i] for i in part.columns]
         rooms = [part.bar + 1 if column.has_bar and part.bar else 0 for column in chosen]
-        rule = screen.paint(
-            screen.safe("─") * (sum(part.widths) + sum(rooms) + GAP * (len(chosen) - 1)), dim=True
-        )
+        rule = screen.paint(screen.safe("─") * (sum(part.widths) + sum(rooms) + GAP * (len(chosen) - 1)), dim=True)
 
         def line(texts: Iterable[str], bars: Sequence[str]) -> str:
             cells = zip(texts, chosen, part.widths, bars, rooms, strict=True)
@@ -143,9 +127,7 @@ class _Writer:
             )
 
         blank = [""] * len(chosen)
-        headings = [
-            wrapped(column.heading, width)[::-1] for column, width in zip(chosen, part.widths, strict=True)
-        ]
+        headings = [wrapped(column.heading, width)[::-1] for column, width in zip(chosen, part.widths, strict=True)]
         yield from reversed([line(texts, blank) for texts in zip_longest(*headings, fillvalue="")])
         yield rule
         longest = self._longest(table)
@@ -156,30 +138,22 @@ class _Writer:
                 table.rows[r][i] if room and r < len(table.rows) else None
                 for i, room in zip(part.columns, rooms, strict=True)
             ]
-            bars = [
-                "" if isinstance(v, str | None) else self._bar(float(v) / longest * part.bar) for v in values
-            ]
+            bars = ["" if isinstance(v, str | None) else self._bar(float(v) / longest * part.bar) for v in values]
             cells = [
-                [c.cells[r]] if c.numeric else wrapped(c.cells[r], w)
-                for c, w in zip(chosen, part.widths, strict=True)
+                [c.cells[r]] if c.numeric else wrapped(c.cells[r], w) for c, w in zip(chosen, part.widths, strict=True)
             ]
             for n, texts in enumerate(zip_longest(*cells, fillvalue="")):
                 text = line(texts, blank if n else bars)
                 mark = texts[-1] if r in table.marks and part.columns[-1] == len(columns) - 1 else ""
-                yield (
-                    text.rstrip().removesuffix(mark) + screen.paint(mark, "yellow", bold=True)
-                    if mark
-                    else text
-                )
+                yield (text.rstrip().removesuffix(mark) + screen.paint(mark, "yellow", bold=True) if mark else text)
 
     @staticmethod
     def _longest(table: Table) -> float:
-        """A full bar is 1, unless all are so short that their shape would be lost."""
+        """A full bar is 1, except in a long table, whose shape would be lost."""
         most = max(
-            (float(v) for row in table.rows for i in table.bars if not isinstance(v := row[i], str | None)),
-            default=1,
+            (float(v) for row in table.rows for i in table.bars if not isinstance(v := row[i], str | None)), default=1
         )
-        return most if 0 < most < 0.3 else 1.0
+        return most if most > 0 and len(table.rows) > 8 else 1.0
 
     def _bar(self, length: float) -> str:
         if not self.screen.unicode:

@@ -27,9 +27,5 @@ def with_marks(table: Table, sign: str) -> Table:
     """The marks as a last column."""
     if not table.marks:
         return table
-    rows = [
-        [*row, f"{sign} {table.marks[i]}" if i in table.marks else None] for i, row in enumerate(table.rows)
-    ]
-    return table._replace(
-        columns=[*table.columns, ""], rows=rows, footer=[[*row, None] for row in table.footer]
-    )
+    rows = [[*row, f"{sign} {table.marks[i]}" if i in table.marks else None] for i, row in enumerate(table.rows)]
+    return table._replace(columns=[*table.columns, ""], rows=rows, footer=[[*row, None] for row in table.footer])

@@ -33,7 +33,8 @@ def decide_document(advice: Advice) -> Document:
         fields["perfect_information"] = advice.stakes.perfect_information(advice.states, choice.best[0])
     fields["experiments"] = {}
     for each in advice.experiments:
-        entry = fields["experiments"][each.experiment or UNNAMED] = {"information_bits": each.bits}
+        entry: Document = {"information_bits": each.bits}
+        fields["experiments"][each.experiment or UNNAMED] = entry
         if advice.stakes:
             results = {
                 label: {"probability": probability, "best_actions": choice.best, "actions": choice.expected}
@@ -76,9 +77,7 @@ def _working(stakes: Stakes, states: Column) -> Working:
         ]
         numbers: list[Phrase] = [(amounts[i], " × ", states[i]) for i in terms]
         left = f"E({action}) = "
-        groups.append(
-            [(left, *joined(symbols + more)), (left, *joined(numbers + more), " = ", expected[action])]
-        )
+        groups.append([(left, *joined(symbols + more)), (left, *joined(numbers + more), " = ", expected[action])])
     return Working(f"Each {stakes.measure}, weighted by its probability now", groups)
 
 
@@ -87,11 +86,7 @@ def _experiments(ranked: list[Worth], valued: bool) -> Table:
     for each in ranked:
         rank = 1 + sum(other.bits > each.bits + 1e-12 for other in ranked)
         rows.append(
-            [
-                each.experiment or UNNAMED,
-                each.bits,
-                *([rank, each.value, each.cost, each.net] if valued else []),
-            ]
+            [each.experiment or UNNAMED, each.bits, *([rank, each.value, each.cost, each.net] if valued else [])]
         )
     columns = ["experiment", "bits", *(["rank by bits", "value", "cost", "net value"] if valued else [])]
     fields = ["experiment", "information_bits", "rank_by_bits", "value", "cost", "net"][: len(columns)]
@@ -107,14 +102,8 @@ def _verdict(ranked: list[Worth]) -> Text:
     if best.net and best.net > 0:
         phrase = (f"Worth having first: {name}, which gains ", best.net, " after its cost.")
     if informative is not best:
-        why = (
-            "is worth less after its cost"
-            if informative.value
-            else "none of its results would change the action"
-        )
-        phrase += (
-            f" The most informative is {informative.experiment}, but {'it ' * bool(informative.value)}{why}.",
-        )
+        why = "is worth less after its cost" if informative.value else "none of its results would change the action"
+        phrase += (f" The most informative is {informative.experiment}, but {'it ' * bool(informative.value)}{why}.",)
     return Text(phrase, strong=True)
 
 

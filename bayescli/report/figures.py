@@ -174,10 +174,7 @@ def _course(trace: Sequence[Moment], belief: Belief, view: View) -> Lines:
     title = "Belief as the data came in"
     if isinstance(belief, Discrete) and trace[0].probabilities:
         columns = [each.probabilities for each in trace if each.probabilities]
-        series = {
-            belief.model.hypotheses.label(i): [float(column[i]) for column in columns]
-            for i in followed(trace)
-        }
+        series = {belief.model.hypotheses.label(i): [float(column[i]) for column in columns] for i in followed(trace)}
         return Lines(title, "observations", "probability", x, series, ticks=ticks)
     means = {name: [float(each.summaries[name].mean) for each in trace] for name in trace[0].summaries}
     bands = {
@@ -202,7 +199,7 @@ def predict_figure(predictions: Sequence[Prediction], note: Note) -> Figure:
             if several or learner.observations:
                 beliefs[each.model if several else "posterior predictive"] = learner.belief
         panels.append(_predictive(beliefs, group[0].experiment or "", note))
-        if counts := {each.model: each.count for each in group if each.count}:
+        if counts := {each.model: each.how_many for each in group if each.how_many}:
             first = next(iter(counts.values()))
             forecasts = {model: count_as_forecast(count) for model, count in counts.items()}
             panels.append(
@@ -226,9 +223,7 @@ def _case_panel(group: Sequence[CasePredictions], case: int, title: str) -> Pane
     if scale and not scale.edges:
         return _forecast_bars(title, outcome, forecasts, False)
     families = {
-        each.model: in_doubles(
-            (family, {k: np.broadcast_to(v, each.cases.size)[case] for k, v in arguments.items()})
-        )
+        each.model: in_doubles((family, {k: np.broadcast_to(v, each.cases.size)[case] for k, v in arguments.items()}))
         for each in group
         for family, arguments in filter(None, [each.distribution])
     }
@@ -254,20 +249,14 @@ def decide_figure(advice: Advice, title: str) -> Figure:
     names = [each.experiment or UNNAMED for each in ranked]
     if advice.stakes and advice.states:
         expected, measure = advice.stakes.choose(advice.states).expected, f"expected {advice.stakes.measure}"
-        panels.append(
-            Bars("Acting now", "action", measure, list(expected), {measure: list(expected.values())})
-        )
+        panels.append(Bars("Acting now", "action", measure, list(expected), {measure: list(expected.values())}))
     if ranked:
         panels.append(
-            Bars(
-                "What each would tell", "experiment", "bits", names, {"bits": [each.bits for each in ranked]}
-            )
+            Bars("What each would tell", "experiment", "bits", names, {"bits": [each.bits for each in ranked]})
         )
     if ranked and advice.stakes:
         series = {"value": [e.value or 0.0 for e in ranked], "net of cost": [e.net or 0.0 for e in ranked]}
-        panels.append(
-            Bars("What each is worth", "experiment", advice.stakes.measure + " units", names, series)
-        )
+        panels.append(Bars("What each is worth", "experiment", advice.stakes.measure + " units", names, series))
     return Figure(title, panels)
 
 

@@ -66,9 +66,7 @@ def _count_groups(forecasts: Sequence[Forecast], most: int | None) -> list[Group
     if most is not None and (open_ended or last - first >= most):
         bulks = [_bulk(forecast) for forecast in forecasts]
         low, high = min(start for start, _ in bulks), max(end for _, end in bulks)
-        width = next(
-            k * 10**e for e in range(16) for k in (1, 2, 5) if (high - low) // (k * 10**e) < most - 3
-        )
+        width = next(k * 10**e for e in range(16) for k in (1, 2, 5) if (high - low) // (k * 10**e) < most - 3)
         low, high = max(low // width * width, first), min((high // width + 1) * width - 1, last)
         low = first if low == first + 1 and width == 1 else low
     starts = [low, *range((low // width + 1) * width, high + 1, width), high + 1]
@@ -107,9 +105,7 @@ def masses(forecast: Forecast, groups: Sequence[Group]) -> list[Probability | No
 
 
 def forecast_words(forecast: Forecast, probability: Probability, scale: str) -> str:
-    alone = (
-        forecast.probabilities.possible() == 1 and not forecast.leaks and float(forecast.rest or 0) < 1e-300
-    )
+    alone = forecast.probabilities.possible() == 1 and not forecast.leaks and float(forecast.rest or 0) < 1e-300
     return words_for(probability, scale, alone and bool(probability))
 
 
@@ -124,9 +120,7 @@ def forecast_table(
 ) -> Table:
     """One column of probabilities for each forecast, under its key."""
     every = list(forecasts.values())
-    groups = groups_of(
-        every, counts and not every[0].scale, ROWS if view.for_people and view.top != 0 else None
-    )
+    groups = groups_of(every, counts and not every[0].scale, ROWS if view.for_people and view.top != 0 else None)
     leakages = [forecast.leakage for forecast in every]
     tail = ["total", "leakage below", "leakage above"] if any(leakages) else []
     if tail and view.for_people:
@@ -137,28 +131,19 @@ def forecast_table(
     for key, forecast in forecasts.items():
         cells = masses(forecast, groups)
         if tail:
-            cells += [
-                forecast.probabilities.total(),
-                *(forecast.leakage[:2] if forecast.leakage else (None, None)),
-            ]
+            cells += [forecast.probabilities.total(), *(forecast.leakage[:2] if forecast.leakage else (None, None))]
         bars.append(len(columns))
         headings.append(key)
         columns.append(list(cells))
         if view.words:
             headings.append("in words")
-            words = [
-                None if p is None else forecast_words(forecast, p, view.words) for p in cells[: len(groups)]
-            ]
+            words = [None if p is None else forecast_words(forecast, p, view.words) for p in cells[: len(groups)]]
             columns.append([*words, *[None] * len(tail)])
     rows = list(zip(*columns, strict=True))
-    seen = [
-        i for i, group in enumerate(groups) if observed is not None and group.holds(observed, every[0].scale)
-    ]
+    seen = [i for i, group in enumerate(groups) if observed is not None and group.holds(observed, every[0].scale)]
     fields = [heading, *["probability", "words"][: 1 + bool(view.words)] * len(every)]
-    marks = dict.fromkeys(seen, "observed")
-    return Table(
-        name, title, headings, rows[: len(groups)], rows[len(groups) :], 1, bars, marks, fields=fields
-    )
+    marks = dict.fromkeys(seen if view.for_people else (), "observed")
+    return Table(name, title, headings, rows[: len(groups)], rows[len(groups) :], 1, bars, marks, fields=fields)
 
 
 def interval_name(kind: IntervalKind) -> str:
@@ -179,26 +164,13 @@ def summary_table(name: str, title: str, heading: str, summaries: Mapping[str, S
 
 
 def summary_fields(summary: Summary, kind: IntervalKind) -> Document:
-    fields: Document = {
-        "mean": summary.mean,
-        "sd": summary.sd,
-        "median": summary.median,
-        "mode": summary.mode,
-    }
-    fields |= {
-        "interval": [summary.intervals[0][0], summary.intervals[-1][1]],
-        "interval_mass": summary.interval_mass,
-    }
+    fields: Document = {"mean": summary.mean, "sd": summary.sd, "median": summary.median, "mode": summary.mode}
+    fields |= {"interval": [summary.intervals[0][0], summary.intervals[-1][1]], "interval_mass": summary.interval_mass}
     return fields | ({"intervals": summary.intervals} if kind.hdi else {})
 
 
 def leakage_fields(leakage: Leakage) -> Document:
-    return {
-        "below": leakage.below,
-        "above": leakage.above,
-        "total": leakage.total,
-        "handling": leakage.handling,
-    }
+    return {"below": leakage.below, "above": leakage.above, "total": leakage.total, "handling": leakage.handling}
 
 
 def probabilities_of(forecast: Forecast | None) -> Keyed | None:
@@ -210,7 +182,4 @@ def words_of(forecast: Forecast | None, scale: str) -> dict[str, str] | None:
         return None
     column: Column = forecast.probabilities
     alone = forecast_words(forecast, column[column.largest(1)[0]], "kent") == "certain"
-    return {
-        label: words_for(column[i], scale, alone and bool(column[i]))
-        for i, label in enumerate(forecast.outcomes)
-    }
+    return {label: words_for(column[i], scale, alone and bool(column[i])) for i, label in enumerate(forecast.outcomes)}

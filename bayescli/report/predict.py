@@ -43,15 +43,13 @@ class Prediction(NamedTuple):
     before: Forecast | None = None
     forecast: Forecast | None = None
     summary: Summary | None = None
-    count: CountForecast | None = None
+    how_many: CountForecast | None = None
     sequence: Ordered | None = None
 
 
 def prediction_fields(prediction: Prediction, view: View) -> Document:
-    forecast, count = prediction.forecast, prediction.count
-    fields: Document = {"model": prediction.model} | (
-        {"experiment": prediction.experiment} if prediction.experiment else {}
-    )
+    forecast, count = prediction.forecast, prediction.how_many
+    fields: Document = _keys(prediction)
     fields |= {"observations": prediction.learner.observations, "probabilities": probabilities_of(forecast)}
     if prediction.before:
         fields["prior_probabilities"] = probabilities_of(prediction.before)
@@ -64,9 +62,7 @@ def prediction_fields(prediction: Prediction, view: View) -> Document:
     if prediction.summary:
         fields |= summary_fields(prediction.summary, view.interval)
     if count:
-        fields["count"] = {
-            key: getattr(count, key) for key in ("outcome", "trials", "probabilities", "at_least")
-        }
+        fields["count"] = {key: getattr(count, key) for key in ("outcome", "trials", "probabilities", "at_least")}
         fields["count"] |= summary_fields(count.summary, view.interval)
     if prediction.sequence:
         fields["sequence"] = prediction.sequence._asdict() | {
@@ -92,9 +88,9 @@ def columns_of(group: Sequence[Prediction], several: bool) -> dict[str, Forecast
         learned = bool(each.learner.observations)
         for forecast, when in ((each.before, "prior"), (each.forecast, "posterior" if learned else "prior")):
             if forecast:
-                columns[
-                    (f"{each.model} {when}" if learned else each.model) if several else f"{when} predictive"
-                ] = forecast
+                columns[(f"{each.model} {when}" if learned else each.model) if several else f"{when} predictive"] = (
+                    forecast
+                )
     return columns
 
 
@@ -109,8 +105,8 @@ def predict_blocks(predictions: Sequence[Prediction], view: View) -> Iterator[Bl
     for group in side_by_side(predictions):
         yield from _next_outcome(group, several, view) if view.for_people else _for_machines(group, view)
     for each in predictions:
-        if each.count:
-            for table in _count_tables(each.count, each.experiment or "", f" ({each.model})" * several, view):
+        if each.how_many:
+            for table in _count_tables(each.how_many, each.experiment or "", f" ({each.model})" * several, view):
                 yield table._replace(keys=_keys(each))
     sequences = {each.model: each.sequence for each in predictions if each.sequence}
     if sequences:
@@ -130,9 +126,10 @@ def predict_blocks(predictions: Sequence[Prediction], view: View) -> Iterator[Bl
 
 
 def _keys(prediction: Prediction) -> dict[str, Cell]:
-    return {"model": prediction.model} | (
-        {"experiment": prediction.experiment} if prediction.experiment else {}
-    )
+    keys: dict[str, Cell] = {"model": prediction.model}
+    if prediction.experiment:
+        keys["experiment"] = prediction.experiment
+    return keys
 
 
 def _next_outcome(group: list[Prediction], several: bool, view: View) -> Iterator[Block]:
@@ -144,9 +141,7 @@ def _next_outcome(group: list[Prediction], several: bool, view: View) -> Iterato
     if columns := columns_of(group, several):
         yield forecast_table("predictive", title, columns, kind == "counts", view)
     if summaries := {each.model: each.summary for each in group if each.summary}:
-        yield summary_table(
-            "summary", "" if columns else title.replace("before and ", ""), "model", summaries, view
-        )
+        yield summary_table("summary", "" if columns else title.replace("before and ", ""), "model", summaries, view)
 
 
 def _for_machines(group: list[Prediction], view: View) -> Iterator[Block]:
@@ -156,9 +151,7 @@ def _for_machines(group: list[Prediction], view: View) -> Iterator[Block]:
             if forecast:
                 yield forecast_table(name, "", {"": forecast}, counts, view)._replace(keys=_keys(each))
         if each.summary:
-            yield summary_table("summary", "", "outcome", {"next": each.summary}, view)._replace(
-                keys=_keys(each)
-            )
+            yield summary_table("summary", "", "outcome", {"next": each.summary}, view)._replace(keys=_keys(each))
 
 
 def count_as_forecast(count: CountForecast) -> Forecast:
@@ -166,31 +159,22 @@ def count_as_forecast(count: CountForecast) -> Forecast:
 
 
 def _count_tables(count: CountForecast, experiment: str, whose: str, view: View) -> Iterator[Table]:
-    forecast, outcome = (
-        count_as_forecast(count),
-        f"{experiment}={count.outcome}" if experiment else count.outcome,
-    )
+    forecast, outcome = (count_as_forecast(count), f"{experiment}={count.outcome}" if experiment else count.outcome)
     groups = groups_of([forecast], True, ROWS if view.for_people and view.top != 0 else None)
     rows: list[list[Cell]] = []
     for group, mass in zip(groups, masses(forecast, groups), strict=True):
         least = int(max(float(group.members[0]), 0))
         rows.append([group.label, mass, count.at_least[least] if least else Fraction(1)])
         if view.words and mass is not None:
-            rows[-1].insert(
-                2, words_for(mass, view.words, bool(mass) and count.probabilities.possible() == 1)
-            )
+            rows[-1].insert(2, words_for(mass, view.words, bool(mass) and count.probabilities.possible() == 1))
     columns = ["count", "probability", *(["in words"] if view.words else []), "at least"]
-    yield Table(
-        "count", f"How many of the next {count.trials:,} are {outcome}{whose}", columns, rows, bars=[1]
-    )
+    yield Table("count", f"How many of the next {count.trials:,} are {outcome}{whose}", columns, rows, bars=[1])
     yield summary_table("count_summary", "", "count", {f"{outcome} in {count.trials:,}": count.summary}, view)
 
 
 def _reasoning(prediction: Prediction, whose: str, view: View) -> Iterator[Block]:
     learner, name = prediction.learner, prediction.experiment
-    moments: list[tuple[Belief, Forecast | None, str]] = [
-        (learner.prior, prediction.before or prediction.forecast, "")
-    ]
+    moments: list[tuple[Belief, Forecast | None, str]] = [(learner.prior, prediction.before or prediction.forecast, "")]
     if learner.observations:
         moments = [(learner.prior, prediction.before, ""), (learner.belief, prediction.forecast, "data")]
     for belief, forecast, given in moments:

@@ -35,13 +35,7 @@ class CasePredictions(NamedTuple):
         family = in_doubles(self.distribution)
         mean, variance = family.moments()
         low, centre, high = (family.quantile(p, 1 - p) for p in ((1 - mass) / 2, 0.5, (1 + mass) / 2))
-        return {
-            "mean": mean,
-            "sd": np.sqrt(variance),
-            "median": centre,
-            "interval_low": low,
-            "interval_high": high,
-        }
+        return {"mean": mean, "sd": np.sqrt(variance), "median": centre, "interval_low": low, "interval_high": high}
 
 
 def case_name(predictions: Sequence[CasePredictions], case: int) -> str:
@@ -65,18 +59,11 @@ def case_documents(each: CasePredictions, view: View) -> Iterator[Document]:
             fields["probabilities"] = dict(zip(scale.labels, issued[i], strict=True))
             if scale.edges:
                 fields["cuts"] = scale.edges
-            fields["leakage"] = {
-                "below": below,
-                "above": above,
-                "total": below + above,
-                "handling": scale.leakage,
-            }
+            fields["leakage"] = {"below": below, "above": above, "total": below + above, "handling": scale.leakage}
             if view.words:
                 fields["words"] = words_of(forecasts.case(i), view.words)
         if family:
-            fields["distribution"] = {"family": family.name} | {
-                key: values[i] for key, values in arguments.items()
-            }
+            fields["distribution"] = {"family": family.name} | {key: values[i] for key, values in arguments.items()}
             fields |= {key: summaries[key][i] for key in ("mean", "sd", "median")}
             fields["interval"] = [summaries["interval_low"][i], summaries["interval_high"][i]]
             fields["interval_mass"] = view.interval.mass
@@ -117,13 +104,9 @@ def case_blocks(predictions: Sequence[CasePredictions], view: View) -> Iterator[
                 "summary", f"{each.fit.spec.outcome} under {each.model}, uncut", "case", summaries, view
             )
     if any(each.forecasts and each.forecasts.can_leak for each in predictions):
-        yield Text(
-            ("Leakage is probability that a model gives to values off the scale, which cannot happen.",)
-        )
+        yield Text(("Leakage is probability that a model gives to values off the scale, which cannot happen.",))
     if shown < size:
-        yield Text(
-            (f"These are the first {shown:,} of {size:,} cases. For all, use --format csv or --top all.",)
-        )
+        yield Text((f"These are the first {shown:,} of {size:,} cases. For all, use --format csv or --top all.",))
 
 
 def by_scale(predictions: Sequence[CasePredictions]) -> list[list[CasePredictions]]:
@@ -141,9 +124,7 @@ def _case_rows(each: CasePredictions, every: Sequence[CasePredictions], shown: i
         forecast = _forecast(each, case)
         assert forecast
         table = forecast_table("", "", {"": forecast}, False, view)
-        cells = [
-            (row[0], cell) for row in (*table.rows, *table.footer) for cell in row[1:] if cell is not None
-        ]
+        cells = [(row[0], cell) for row in (*table.rows, *table.footer) for cell in row[1:] if cell is not None]
         columns[1:] = ["in words" if isinstance(cell, str) else str(label) for label, cell in cells]
         line = each.cases.line[case]
         rows.append([f"line {line}" if line else case_name(every, case), *(cell for _, cell in cells)])
@@ -188,12 +169,9 @@ def fit_blocks(fit: Fit, skipped: int, view: View) -> Iterator[Block]:
     spec = fit.spec
     yield from introduction(spec.title, spec.description)
     if view.for_people:
-        rows_used = f"{counted(fit.rows.size, 'row')} used, {skipped:,} skipped"
-        yield Text(
-            (
-                f"{spec.model.capitalize()} model of {spec.outcome} given {listed(spec.predictors, most=50) or 'no predictors'}: {rows_used}.",
-            )
-        )
+        given = listed(spec.predictors, most=50) or "no predictors"
+        used = f"{counted(fit.rows.size, 'row')} used, {skipped:,} skipped"
+        yield Text((f"{spec.model.capitalize()} model of {spec.outcome} given {given}: {used}.",))
     else:
         yield Table("rows", "", ("rows", "count"), [("used", fit.rows.size), ("skipped", skipped)])
     if counts := level_counts(fit):
@@ -212,11 +190,7 @@ def fit_blocks(fit: Fit, skipped: int, view: View) -> Iterator[Block]:
     columns = ("coefficient", "estimate", f"{interval_name(view.interval)} from", "to")
     title = "Coefficients, for one unit of each predictor"
     yield Table(
-        "coefficients",
-        title,
-        columns,
-        rows,
-        fields=("coefficient", "estimate", "interval_low", "interval_high"),
+        "coefficients", title, columns, rows, fields=("coefficient", "estimate", "interval_low", "interval_high")
     )
     if spec.model == "multinomial":
         yield Text(("Each level's log odds are against the average level.",))

@@ -20,20 +20,12 @@ _WHOLE: Schema = {"type": "integer", "minimum": 0}
 _VERSION: dict[str, Schema] = {"version": {"const": VERSION}}
 # A fraction is a string, under --fractions; null stands for what is not finite.
 _NUMBER: Schema = {"type": ["number", "string", "null"], "pattern": r"^-?\d+(/\d+)?$"}
-_PROBABILITY: Schema = {
-    "type": ["number", "string"],
-    "pattern": r"^\d+(/\d+)?$",
-    "minimum": 0,
-    "maximum": 1 + 1e-9,
-}
+_PROBABILITY: Schema = {"type": ["number", "string"], "pattern": r"^\d+(/\d+)?$", "minimum": 0, "maximum": 1 + 1e-9}
 _PAIR = list_of(_NUMBER) | {"minItems": 2, "maxItems": 2}
 _PROBABILITIES = any_of(map_of(_PROBABILITY), _NULL)
 _WORDS = any_of(map_of(_TEXT), _NULL)
 _LEAKAGE = _object(dict.fromkeys(("below", "above", "total"), _PROBABILITY), {"handling": _TEXT})
-_SUMMARY = dict.fromkeys(("mean", "sd", "median", "mode"), _NUMBER) | {
-    "interval": _PAIR,
-    "interval_mass": _PROBABILITY,
-}
+_SUMMARY = dict.fromkeys(("mean", "sd", "median", "mode"), _NUMBER) | {"interval": _PAIR, "interval_mass": _PROBABILITY}
 _HDI = {"intervals": list_of(_PAIR)}
 _DISTRIBUTION = {"distribution": _object({"family": _TEXT})}
 _PARAMETER = any_of(
@@ -46,8 +38,7 @@ _BELIEF: dict[str, Schema] = {
     "posterior": map_of(_PROBABILITY),
     "omitted": _object({"hypotheses": _WHOLE, "posterior": _PROBABILITY}),
     "odds": _object(
-        {"hypothesis": _TEXT}
-        | dict.fromkeys(("prior", "bayes_factor", "posterior", "log_bayes_factor"), _NUMBER)
+        {"hypothesis": _TEXT} | dict.fromkeys(("prior", "bayes_factor", "posterior", "log_bayes_factor"), _NUMBER)
     ),
 } | {
     f"{which}_{key}": _per_experiment(value)
@@ -59,17 +50,11 @@ _DATUM = {"n": _WHOLE, "datum": _TEXT, "total": _NUMBER}
 _HYPERPARAMETERS = {"parameters": map_of(_object(_DISTRIBUTION))}
 _STEP = _object(
     _DATUM | {"observations": _WHOLE, "log_total": _NUMBER} | _SCALE | _PREDICTIVES,
-    _BELIEF
-    | dict.fromkeys(("likelihood", "numerator", "log_likelihood"), map_of(_NUMBER))
-    | _HYPERPARAMETERS,
+    _BELIEF | dict.fromkeys(("likelihood", "numerator", "log_likelihood"), map_of(_NUMBER)) | _HYPERPARAMETERS,
 )
 _UPDATE = _object(
-    _VERSION
-    | {"observations": _WHOLE, "steps": list_of(_STEP), "log_evidence": _NUMBER}
-    | _SCALE
-    | _PREDICTIVES,
-    _BELIEF
-    | {"log_posterior": map_of(_NUMBER), "parameters": map_of(_PARAMETER), "queries": map_of(_PROBABILITY)},
+    _VERSION | {"observations": _WHOLE, "steps": list_of(_STEP), "log_evidence": _NUMBER} | _SCALE | _PREDICTIVES,
+    _BELIEF | {"log_posterior": map_of(_NUMBER), "parameters": map_of(_PARAMETER), "queries": map_of(_PROBABILITY)},
 )
 _FIT = _object(
     _VERSION
@@ -82,26 +67,12 @@ _FIT = _object(
     }
     | {"coefficients": list_of(_object({"name": _TEXT, "estimate": _NUMBER, "interval": _PAIR}))}
 )
-_COUNT = {
-    "outcome": _TEXT,
-    "trials": _WHOLE,
-    "probabilities": list_of(_PROBABILITY),
-    "at_least": list_of(_PROBABILITY),
-}
+_COUNT = {"outcome": _TEXT, "trials": _WHOLE, "probabilities": list_of(_PROBABILITY), "at_least": list_of(_PROBABILITY)}
 _PREDICTION = _object(
     {"model": _TEXT, "probabilities": _PROBABILITIES},
     {"experiment": _TEXT, "observations": _WHOLE, "prior_probabilities": _PROBABILITIES, "rest": _PROBABILITY}
-    | {
-        "cuts": list_of(_NUMBER),
-        "leakage": _LEAKAGE,
-        "words": _WORDS,
-        "count": _object(_COUNT | _SUMMARY, _HDI),
-    }
-    | {
-        "sequence": _object(
-            {"outcomes": list_of(_TEXT), "probability": _PROBABILITY, "log_probability": _NUMBER}
-        )
-    }
+    | {"cuts": list_of(_NUMBER), "leakage": _LEAKAGE, "words": _WORDS, "count": _object(_COUNT | _SUMMARY, _HDI)}
+    | {"sequence": _object({"outcomes": list_of(_TEXT), "probability": _PROBABILITY, "log_probability": _NUMBER})}
     | {"at": map_of({"type": ["number", "string"]}), "line": _WHOLE}
     | _SUMMARY
     | _HDI
@@ -115,17 +86,10 @@ _WORTH = _object(
 )
 _SCORES = dict.fromkeys(SCORES, _NUMBER)
 _BIN = _object(
-    dict.fromkeys(("low", "high", "stated", "observed"), _PROBABILITY)
-    | {"forecasts": _WHOLE, "interval": _PAIR}
+    dict.fromkeys(("low", "high", "stated", "observed"), _PROBABILITY) | {"forecasts": _WHOLE, "interval": _PAIR}
 )
 _CARD = _object(
-    {
-        "model": _TEXT,
-        "n": _WHOLE,
-        "leakage": _PROBABILITY,
-        "skill": _object(_SCORES),
-        "calibration": list_of(_BIN),
-    }
+    {"model": _TEXT, "n": _WHOLE, "leakage": _PROBABILITY, "skill": _object(_SCORES), "calibration": list_of(_BIN)}
     | {"posterior": any_of(_PROBABILITY, _NULL), "impossible_at": any_of(_TEXT, _NULL)}
     | _SCORES
 )
@@ -141,8 +105,7 @@ _CHECKED = _object(
 SCHEMAS: dict[str, Schema] = {
     "update": {"type": "object"} | any_of(_UPDATE, _FIT),
     "step": _object(
-        _DATUM | {"posterior_predictive": _PREDICTIVES["posterior_predictive"]},
-        _BELIEF | _SCALE | _HYPERPARAMETERS,
+        _DATUM | {"posterior_predictive": _PREDICTIVES["posterior_predictive"]}, _BELIEF | _SCALE | _HYPERPARAMETERS
     ),
     "predict": _object(_VERSION | {"predictions": list_of(_PREDICTION)}),
     "decide": _object(
@@ -151,11 +114,7 @@ SCHEMAS: dict[str, Schema] = {
     ),
     "score": _object(
         _VERSION
-        | {
-            "method": _TEXT,
-            "posterior_is": {"enum": ["probability", "weight"]},
-            "interval_mass": _PROBABILITY,
-        }
+        | {"method": _TEXT, "posterior_is": {"enum": ["probability", "weight"]}, "interval_mass": _PROBABILITY}
         | {"models": list_of(_CARD), "comparisons": list_of(_COMPARISON)}
     ),
     "check": _object(_VERSION | {"specs": list_of(_CHECKED)}),

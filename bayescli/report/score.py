@@ -44,12 +44,7 @@ class Scoring(NamedTuple):
 def score_document(scoring: Scoring) -> Document:
     posterior = scoring.over_models().posterior
     models = [
-        {
-            "model": card.name,
-            "n": card.n,
-            **dict(zip(SCORES, card.means, strict=True)),
-            "leakage": card.leaked / card.n,
-        }
+        {"model": card.name, "n": card.n, **dict(zip(SCORES, card.means, strict=True)), "leakage": card.leaked / card.n}
         | {"skill": dict(zip(SCORES, card.skill, strict=True))}
         | {"calibration": [each._asdict() for each in card.calibration(scoring.interval.mass)]}
         | {"posterior": posterior[i] if posterior else None, "impossible_at": card.surprise}
@@ -71,25 +66,17 @@ def _known(values: Sequence[float]) -> list[Cell]:
 
 def score_blocks(scoring: Scoring) -> Iterator[Block]:
     cards = scoring.cards
-    rows: list[list[Cell]] = [
-        [card.name, card.n, *_known(card.means), card.leaked / card.n] for card in cards
-    ]
+    rows: list[list[Cell]] = [[card.name, card.n, *_known(card.means), card.leaked / card.n] for card in cards]
     title = f"Scores, {_METHODS[scoring.method]} (lower is better)"
     columns = ("model", "cases", *_NAMES.values(), "leakage")
     yield Table("scores", title, columns, rows, fields=("model", "n", *SCORES, "leakage"))
     for card in cards:
         if card.surprise:
-            yield Text(
-                (
-                    f"{card.name} gave probability 0 to what happened at {card.surprise}, so its log score is infinite.",
-                )
-            )
+            yield Text((f"{card.name} gave probability 0 to what happened at {card.surprise}: an infinite log score.",))
     if any(isnan(card.means[2]) for card in cards):
         yield Text(("RPS and skill need a fixed list of outcomes: group these counts with cuts or levels.",))
     else:
-        baseline = (
-            "the outcomes' own frequencies" if scoring.method == "forecasts" else "knowing only past outcomes"
-        )
+        baseline = "the outcomes' own frequencies" if scoring.method == "forecasts" else "knowing only past outcomes"
         rows = [[card.name, *_known(card.skill)] for card in cards]
         title = f"Skill (1 is perfect; 0 is no better than {baseline})"
         yield Table("skill", title, ("model", *_NAMES.values()), rows, fields=("model", *SCORES))
@@ -111,12 +98,7 @@ def score_blocks(scoring: Scoring) -> Iterator[Block]:
         )
         fields = ("bin", "forecasts", "stated", "observed", "interval_low", "interval_high")
         yield Table(
-            "calibration",
-            f"Calibration of {card.name}",
-            headings,
-            rows,
-            keys={"model": card.name},
-            fields=fields,
+            "calibration", f"Calibration of {card.name}", headings, rows, keys={"model": card.name}, fields=fields
         )
 
 
@@ -125,9 +107,7 @@ def _over_models(scoring: Scoring) -> Iterator[Table]:
     if table.posterior is None:
         return
     columns = (table.prior, table.likelihood, table.numerator, table.posterior)
-    rows: list[list[Cell]] = [
-        [card.name, *(column[i] for column in columns)] for i, card in enumerate(scoring.cards)
-    ]
+    rows: list[list[Cell]] = [[card.name, *(column[i] for column in columns)] for i, card in enumerate(scoring.cards)]
     last = "weight" if scoring.belief_is_weight else "posterior"
     yield Table(
         "bayes",

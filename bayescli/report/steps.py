@@ -14,19 +14,11 @@ from bayescli.report.blocks import Cell, Table, View
 from bayescli.report.forecasts import ROWS, interval_name
 from bayescli.spec.types import Datum, Tally, size_of
 
-_LIKELIHOOD = {
-    "probability": "likelihood",
-    "density": "likelihood (density)",
-    "relative": "likelihood (relative)",
-}
+_LIKELIHOOD = {"probability": "likelihood", "density": "likelihood (density)", "relative": "likelihood (relative)"}
 
 
 def lone_datum(tally: Tally) -> Datum | None:
-    return (
-        next(Datum(name, value) for name, seen in tally.items() for value in seen)
-        if size_of(tally) == 1
-        else None
-    )
+    return next(Datum(name, value) for name, seen in tally.items() for value in seen) if size_of(tally) == 1 else None
 
 
 def data_name(tally: Tally) -> str:
@@ -49,29 +41,17 @@ def bayes_table(step: Step, scale: str, view: View) -> Table:
     names = ("prior", _LIKELIHOOD[scale], "Bayes numerator", "posterior")
     columns = dict(zip(names, (table.prior, table.likelihood, table.numerator, table.posterior), strict=True))
     built = _hypothesis_table("bayes", "Bayes table", step.before, columns, table.posterior, view)
-    footer: list[Cell] = [
-        "total",
-        Fraction(1),
-        "no sum" if view.for_people else None,
-        table.total,
-        Fraction(1),
-    ]
-    return built._replace(
-        footer=[footer], fields=("hypothesis", "prior", "likelihood", "numerator", "posterior")
-    )
+    footer: list[Cell] = ["total", Fraction(1), "no sum" if view.for_people else None, table.total, Fraction(1)]
+    return built._replace(footer=[footer], fields=("hypothesis", "prior", "likelihood", "numerator", "posterior"))
 
 
 def _hypothesis_table(
     name: str, title: str, belief: Discrete, columns: dict[str, Column], by: Column, view: View
 ) -> Table:
     shown = by.largest(view.most(len(by)))
-    rows: list[list[Cell]] = [
-        [belief.model.hypotheses.label(i), *(c[i] for c in columns.values())] for i in shown
-    ]
+    rows: list[list[Cell]] = [[belief.model.hypotheses.label(i), *(c[i] for c in columns.values())] for i in shown]
     if len(shown) < len(by):
-        rest = (
-            None if key.startswith("likelihood") else c.without(shown).total() for key, c in columns.items()
-        )
+        rest = (None if key.startswith("likelihood") else c.without(shown).total() for key, c in columns.items())
         rows.append([f"{len(by) - len(shown):,} others", *rest])
     return Table(name, title, ["hypothesis", *columns], rows, bars=[len(columns)])
 
@@ -105,9 +85,7 @@ def odds_table(name: str, history: Sequence[tuple[str, Odds]], overall: Odds) ->
 
 def by_parameter(belief: Belief) -> bool:
     """Whether there are too many hypotheses to follow one by one."""
-    return isinstance(belief, Conjugate) or (
-        bool(belief.model.hypotheses.axes) and len(belief.probabilities) > ROWS
-    )
+    return isinstance(belief, Conjugate) or (bool(belief.model.hypotheses.axes) and len(belief.probabilities) > ROWS)
 
 
 class Moment(NamedTuple):
@@ -137,9 +115,7 @@ def trace_table(trace: Sequence[Moment], belief: Belief, view: View) -> Table:
     columns: dict[str, list[Cell]] = {}
     if isinstance(belief, Discrete) and trace[0].probabilities:
         for i in followed(trace):
-            columns[belief.model.hypotheses.label(i)] = [
-                m.probabilities and m.probabilities[i] for m in trace
-            ]
+            columns[belief.model.hypotheses.label(i)] = [m.probabilities[i] for m in trace if m.probabilities]
     headings, cells = list(columns), list(columns.values())
     for name in trace[0].summaries:
         summaries = [each.summaries[name] for each in trace]

@@ -46,9 +46,7 @@ class Stream:
     def width(self) -> int:
         """About how many predicted numbers a line has."""
         each = self.belief.experiments.values()
-        return sum(
-            len(e.scale.edges) if e.scale else len(e.outcomes) or 100 * (e.kind == "counts") for e in each
-        )
+        return sum(len(e.scale.edges) if e.scale else len(e.outcomes) or 100 * (e.kind == "counts") for e in each)
 
     def lines(self, steps: Steps, before: int) -> Document:
         """`before` observations came earlier."""
@@ -67,9 +65,7 @@ class Stream:
         elif isinstance(steps, ConjugateSteps) and isinstance(belief := self.belief, Conjugate):
             fields["parameters"] = {}
             for name, state in steps.states.items():
-                values = {
-                    k: Each(v[moments]) for k, v in hyperparameters(belief.parameters[name], state).items()
-                }
+                values = {k: Each(v[moments]) for k, v in hyperparameters(belief.parameters[name], state).items()}
                 fields["parameters"][name] = {"distribution": distribution_fields(belief, name, values)}
         predictive: Document = {}
         leakage: Document = {}
@@ -97,10 +93,7 @@ class Stream:
             rows = LogColumn(logs).largest(most)
             kept.append(dict(zip(map(hypotheses.label, rows), np.exp(logs[rows]).tolist(), strict=True)))
             left.append(float(np.exp(log_sum(np.delete(logs, rows)))))
-        return {
-            "posterior": Each(kept),
-            "omitted": {"hypotheses": hypotheses.size - most, "posterior": Each(left)},
-        }
+        return {"posterior": Each(kept), "omitted": {"hypotheses": hypotheses.size - most, "posterior": Each(left)}}
 
     def _counts(self, steps: Steps, name: str, moments: slice) -> Each | Across:
         belief = self.belief.predictive(name) if isinstance(self.belief, Conjugate) else self.belief
@@ -120,10 +113,6 @@ class Stream:
         ends = np.where(enough[-1], enough.argmax(axis=0) + 1, 0)
         self._listed[name] = max(32, 1 << int(ends[-1] or size - 1).bit_length() if ends[-1] < size else size)
         if not ends.all():
-            self.note(
-                f"a line's predictive is null where {LISTED:,} counts do not hold it; cuts would group them"
-            )
+            self.note(f"a line's predictive is null where {LISTED:,} counts do not hold it; cuts would group them")
         columns = zip(p.T, ends.tolist(), strict=True)
-        return Each(
-            [dict(zip(labels, column[:end].tolist(), strict=False)) or None for column, end in columns]
-        )
+        return Each([dict(zip(labels, column[:end].tolist(), strict=False)) or None for column, end in columns])

@@ -18,17 +18,13 @@ def trees(belief: Discrete, experiments: list[str], when: str, view: View) -> It
     for name in experiments:
         forecast = belief.forecast(name)
         if forecast is None:
-            raise BayesError(
-                "a measurement has no branches until it is cut", "Give levels or cuts.", "--tree"
-            )
+            raise BayesError("a measurement has no branches until it is cut", "Give levels or cuts.", "--tree")
         labels = [*forecast.outcomes, *(["leakage below", "leakage above"] if forecast.scale else [])]
         rows = forecast.probabilities.largest(len(labels) if forecast.scale or view.top == 0 else _BRANCHES)
         rows += range(len(forecast.outcomes), len(labels))
         columns = dict(zip((labels[i] for i in rows), belief.columns(name, rows), strict=True))
         partial = len(rows) < len(labels) or forecast.rest is not None
-        yield _tree(
-            f"Probability tree {when}" + (f": {name}" if name else ""), belief, columns, partial, view
-        )
+        yield _tree(f"Probability tree {when}" + (f": {name}" if name else ""), belief, columns, partial, view)
 
 
 def _tree(title: str, belief: Discrete, columns: dict[str, Column], partial: bool, view: View) -> Tree:

@@ -53,9 +53,7 @@ class UpdateTables:
             title += ", and prior predictive for what follows"
         datum = coming and steps.lone_datum(coming.tally)
         for experiment in belief.experiments:
-            for block in self._predictive(
-                belief, experiment, name, title + (experiment and f": {experiment}"), datum
-            ):
+            for block in self._predictive(belief, experiment, name, title + (experiment and f": {experiment}"), datum):
                 keys = self._keys | ({"experiment": experiment} if experiment else {})
                 yield block._replace(keys=keys) if isinstance(block, Table) else block
 
@@ -65,9 +63,7 @@ class UpdateTables:
         scale, earlier = self.learner.scale_of(step.tally), "earlier" if self._taken else ""
         self._taken, self._predicted, self._keys = self._taken + 1, False, {"n": n, "datum": name}
         yield Heading(
-            f"Datum {n:,}: {name}"
-            if size == 1
-            else f"Data {n - size + 1:,} to {n:,}: {name.replace(',', ', ')}"
+            f"Datum {n:,}: {name}" if size == 1 else f"Data {n - size + 1:,} to {n:,}: {name.replace(',', ', ')}"
         )
         tabled = isinstance(step.before, Discrete) and self._tabled(step.before)
         if tabled:
@@ -78,10 +74,7 @@ class UpdateTables:
                 yield steps.hyperparameter_table(step.before, step.after, moved)._replace(keys=self._keys)
         if not tabled and self.view.for_people:
             yield Text(
-                (
-                    f"{_TOTAL[scale]} of {'this datum' if size == 1 else 'these data, in one order'}: ",
-                    step.total,
-                )
+                (f"{_TOTAL[scale]} of {'this datum' if size == 1 else 'these data, in one order'}: ", step.total)
             )
         elif not tabled:
             yield Table("bayes", "", ("hypothesis", "numerator"), [("total", step.total)], keys=self._keys)
@@ -91,11 +84,7 @@ class UpdateTables:
             yield from explain_step(step, name if size == 1 else "data", earlier, scale)
         if self.view.for_people:
             self.trace.append(steps.moment(step.after, n, name if size == 1 else f"{size:,} data", self.view))
-        if (
-            self.view.odds is not None
-            and isinstance(step.before, Discrete)
-            and isinstance(step.after, Discrete)
-        ):
+        if self.view.odds is not None and isinstance(step.before, Discrete) and isinstance(step.after, Discrete):
             self.odds.append((f"{n:,}: {name}", odds(step.before, step.after, self.view.odds)))
 
     def closing(self) -> Iterator[Block]:
@@ -111,9 +100,7 @@ class UpdateTables:
             yield steps.trace_table(self.trace, belief, view)
         yield from self._parameters(belief, "Posterior" if self._taken else "Prior")
         if view.odds is not None and isinstance(prior, Discrete) and isinstance(belief, Discrete):
-            yield steps.odds_table(
-                prior.model.hypotheses.label(view.odds), self.odds, odds(prior, belief, view.odds)
-            )
+            yield steps.odds_table(prior.model.hypotheses.label(view.odds), self.odds, odds(prior, belief, view.odds))
         if view.queries:
             rows: list[list[Cell]] = [[text, query(belief, text)] for text in view.queries]
             yield Table("queries", "Queries", ("query", "probability"), rows, bars=[1])
@@ -151,8 +138,6 @@ class UpdateTables:
         if self.view.for_people and steps.by_parameter(belief):
             for each in every[:4]:
                 bins = histogram(belief, each)
-                rows: list[list[Cell]] = [
-                    [f"{number_text(a)} to {number_text(b)}", mass] for a, b, mass in bins
-                ]
+                rows: list[list[Cell]] = [[f"{number_text(a)} to {number_text(b)}", mass] for a, b, mass in bins]
                 if rows:
                     yield Table("histogram", f"{which} of {each}", (str(each), "probability"), rows, bars=[1])

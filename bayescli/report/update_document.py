@@ -9,13 +9,7 @@ from bayescli.engine.parameters import query, summary_of, unknowns
 from bayescli.engine.probability import log_of
 from bayescli.errors import Note
 from bayescli.report.blocks import VERSION, Document, Keyed, View
-from bayescli.report.forecasts import (
-    forecast_or_note,
-    leakage_fields,
-    probabilities_of,
-    summary_fields,
-    words_of,
-)
+from bayescli.report.forecasts import forecast_or_note, leakage_fields, probabilities_of, summary_fields, words_of
 from bayescli.report.steps import data_name
 from bayescli.spec.types import size_of
 
@@ -59,9 +53,7 @@ class UpdateDocument:
         fields: Document = {"version": VERSION, "observations": learner.observations, "scale": learner.scale}
         if isinstance(prior, Discrete) and isinstance(belief, Discrete):
             fields |= self._hypotheses(belief, {"prior": prior.probabilities}, "posterior")
-        fields |= (
-            self._predictive(prior, "prior") | {"steps": self.steps} | self._predictive(belief, "posterior")
-        )
+        fields |= self._predictive(prior, "prior") | {"steps": self.steps} | self._predictive(belief, "posterior")
         fields["log_evidence"] = learner.log_evidence
         if learner.spec.parameters:
             fields["parameters"] = self._parameters(belief)
@@ -79,19 +71,12 @@ class UpdateDocument:
         fields: Document = {key: Keyed(labels, column) for key, column in shown.items()}
         fields[f"log_{logged}"] = dict(zip(labels, shown[logged].log_doubles(), strict=True))
         if len(rows) < len(posterior):
-            fields["omitted"] = {
-                "hypotheses": len(posterior) - len(rows),
-                "posterior": posterior.without(rows).total(),
-            }
+            fields["omitted"] = {"hypotheses": len(posterior) - len(rows), "posterior": posterior.without(rows).total()}
         return fields
 
     def _predictive(self, belief: Belief, which: str) -> Document:
-        forecasts: dict[str, Forecast | None] = {
-            n: forecast_or_note(belief, n, self.note) for n in belief.experiments
-        }
-        fields = {
-            f"{which}_predictive": by_experiment({name: probabilities_of(f) for name, f in forecasts.items()})
-        }
+        forecasts: dict[str, Forecast | None] = {n: forecast_or_note(belief, n, self.note) for n in belief.experiments}
+        fields = {f"{which}_predictive": by_experiment({name: probabilities_of(f) for name, f in forecasts.items()})}
         extras: dict[str, Document] = {
             "leakage": {name: leakage_fields(f.leakage) for name, f in forecasts.items() if f and f.leakage},
             "rest": {name: f.rest for name, f in forecasts.items() if f and f.rest is not None},
@@ -116,6 +101,4 @@ class UpdateDocument:
             return {}
         found = odds(before, after, self.view.odds)
         name = before.model.hypotheses.label(self.view.odds)
-        return {
-            "odds": {"hypothesis": name, **found._asdict(), "log_bayes_factor": log_of(found.bayes_factor)}
-        }
+        return {"odds": {"hypothesis": name, **found._asdict(), "log_bayes_factor": log_of(found.bayes_factor)}}

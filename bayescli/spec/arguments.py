@@ -35,11 +35,7 @@ def check_arguments(parameters: dict[str, Parameter], experiments: dict[str, Exp
 def uses_of(likelihood: Likelihood) -> list[tuple[str, str, Range]]:
     """Each parameter named, what it stands for, and the range of that."""
     if isinstance(likelihood, Row):
-        return [
-            (t, f"the probability of {k}", PROBABILITY)
-            for k, t in likelihood.terms.items()
-            if isinstance(t, str)
-        ]
+        return [(t, f"the probability of {k}", PROBABILITY) for k, t in likelihood.terms.items() if isinstance(t, str)]
     if isinstance(likelihood, Shares):
         return []
     family, terms = likelihood.family, likelihood.arguments.items()
@@ -92,9 +88,7 @@ def _check_grid(likelihood: Likelihood, parameters: dict[str, Parameter]) -> Non
                 remedy = order_remedy(family, lesser, greater)[:-1] + " at every point."
                 raise BayesError(found, remedy, likelihood.place)
     elif isinstance(likelihood, Row):
-        least, most = (
-            sum((end(telling(t)) for t in likelihood.terms.values()), Fraction(0)) for end in (min, max)
-        )
+        least, most = (sum((end(telling(t)) for t in likelihood.terms.values()), Fraction(0)) for end in (min, max))
         if most > 1 or (likelihood.rest is None and least < 1):
             raise BayesError(
                 f"at one point of the grid this row adds up to {number_text(most if most > 1 else least)}",

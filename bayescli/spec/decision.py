@@ -25,9 +25,7 @@ def read_decision(node: Node, experiments: Collection[str], default: str = "hypo
         cells = row.mapping(f"the {measure} of {quoted(action)}", "{ill: 10, well: 30}")
         if not cells:
             raise row.error(f"{quoted(action)} has no {measure}", "Write it like {ill: 10, well: 30}.")
-        amounts[action] = {
-            state: (cell.read(quoted(state), require_real), cell.place) for state, cell in cells.items()
-        }
+        amounts[action] = {state: (cell.read(quoted(state), require_real), cell.place) for state, cell in cells.items()}
     names = {name or UNNAMED: name for name in experiments}
     for key in ("costs", "experiment"):
         if key in fields and not names:
@@ -41,8 +39,6 @@ def read_decision(node: Node, experiments: Collection[str], default: str = "hypo
     experiment = None
     if "experiment" in fields:
         if depends_on != "outcome":
-            raise fields["experiment"].error(
-                "experiment goes with depends_on: outcome", "Add that, or remove it."
-            )
+            raise fields["experiment"].error("experiment goes with depends_on: outcome", "Add that, or remove it.")
         experiment = names[fields["experiment"].choice("experiment", names)]
     return Decision(measure, depends_on, amounts, costs, experiment, node.place)

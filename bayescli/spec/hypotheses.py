@@ -38,17 +38,13 @@ def read_hypotheses(
         if whole:
             hypotheses = tuple(
                 Hypothesis(name, prior, free_text(body, "title"), free_text(body, "description"))
-                for (name, body), prior in zip(
-                    bodies.items(), _priors(entries, bodies, where, note), strict=True
-                )
+                for (name, body), prior in zip(bodies.items(), _priors(entries, bodies, where, note), strict=True)
             )
     with problems.gather():
         if any("likelihood" in body for body in bodies.values()) or "evidence" not in fields:
             experiments = _experiments(fields, entries, bodies, note)
         elif whole and (key := next((k for k in ("outcomes", "experiments") if k in fields), None)):
-            raise fields[key].error(
-                f"{key} is given, but no hypothesis has a likelihood", f"Add them: {_EXAMPLE}."
-            )
+            raise fields[key].error(f"{key} is given, but no hypothesis has a likelihood", f"Add them: {_EXAMPLE}.")
     with problems.gather():
         if "evidence" in fields:
             evidence = _evidence(fields["evidence"], entries, experiments)
@@ -68,25 +64,19 @@ def _entries(where: Node) -> dict[str, Node]:
             raise item.error("this hypothesis has no name", "Write it like - {name: fair, prior: 0.5, ...}.")
         name = body.pop("name").text("the name")
         if name in entries:
-            raise item.error(
-                f"{quoted(name)} is given twice, first on line {entries[name].line}", "Rename one."
-            )
+            raise item.error(f"{quoted(name)} is given twice, first on line {entries[name].line}", "Rename one.")
         entries[name] = Node(body, item.file, item.line)
     return entries
 
 
-def _priors(
-    entries: dict[str, Node], bodies: dict[str, dict[str, Node]], where: Node, note: Note
-) -> list[Fraction]:
+def _priors(entries: dict[str, Node], bodies: dict[str, dict[str, Node]], where: Node, note: Note) -> list[Fraction]:
     given = [(key, body[key]) for body in bodies.values() for key in ("prior", "weight") if key in body]
     if not given:
         return [Fraction(1, len(bodies))] * len(bodies)
     key = given[0][0]
     for other, node in given:
         if other != key:
-            raise node.error(
-                "prior and weight are mixed", "Use prior on every hypothesis, or weight on every one."
-            )
+            raise node.error("prior and weight are mixed", "Use prior on every hypothesis, or weight on every one.")
     for name, body in bodies.items():
         if key not in body:
             raise entries[name].error(

@@ -43,9 +43,7 @@ class Labels:
     def unknown(self, text: str) -> BayesError:
         near = self.nearest(text)
         guess = f"Did you mean {quoted(near)}? " if near else ""
-        return BayesError(
-            f"unknown {self.noun} {quoted(text)}", f"{guess}Use {listed(self.labels, 'or', 20)}."
-        )
+        return BayesError(f"unknown {self.noun} {quoted(text)}", f"{guess}Use {listed(self.labels, 'or', 20)}.")
 
     @cached_property
     def _by_folded(self) -> dict[str, list[str]]:

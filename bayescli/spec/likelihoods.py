@@ -44,11 +44,7 @@ def names_a_family(node: Node, parameters: Collection[str] = ()) -> bool:
     if not isinstance(node.value, dict) or "family" not in node.value:
         return False
     name = node.value["family"].value
-    return (
-        not isinstance(name, str)
-        or name in FAMILIES
-        or (name not in parameters and label_number(name) is None)
-    )
+    return not isinstance(name, str) or name in FAMILIES or (name not in parameters and label_number(name) is None)
 
 
 def read_distribution(
@@ -60,18 +56,14 @@ def read_distribution(
     node.fields(f"this {family.name}", example, ["family", *family.ranges], family.ranges)
     arguments: dict[str, Term] = {}
     for name, allowed in family.ranges.items():
-        arguments[name] = term = _parameter(given[name], name, parameters) or given[name].read(
-            name, require_real
-        )
+        arguments[name] = term = _parameter(given[name], name, parameters) or given[name].read(name, require_real)
         if isinstance(term, Fraction) and not allowed.allows(term):
             found = f"the {name} of this {family.name} is {given[name].value}"
             raise given[name].error(found, f"It must be {allowed.text}.")
     for lesser, greater in family.ordered:
         a, b = arguments[lesser], arguments[greater]
         if isinstance(a, Fraction) and isinstance(b, Fraction) and (a > b if family.discrete else a >= b):
-            found = (
-                f"this {family.name} has {lesser} {given[lesser].value} and {greater} {given[greater].value}"
-            )
+            found = f"this {family.name} has {lesser} {given[lesser].value} and {greater} {given[greater].value}"
             raise node.error(found, order_remedy(family, lesser, greater))
     return Distribution(family, arguments, node.place)
 
@@ -87,9 +79,7 @@ def _parameter(node: Node, what: str, parameters: Collection[str]) -> str | None
     if parameters and node.read(what, parse_number) is None:
         error = Labels(parameters, "parameter").unknown(text)
         if re.search(r"[-+*/()]", text):
-            error.remedy += (
-                " Arithmetic is not read: for 1 - p, leave that outcome out and it takes the rest."
-            )
+            error.remedy += " Arithmetic is not read: for 1 - p, leave that outcome out and it takes the rest."
         raise error.at(node.place)
     return None
 
@@ -132,7 +122,7 @@ def read_experiment(
 
 def _outcomes_named_by(rows: dict[str, Node]) -> tuple[str, ...]:
     named = [node.value for node in rows.values() if isinstance(node.value, dict)]
-    return tuple(max(named, key=len, default={}))
+    return max(map(tuple, named), key=len, default=())
 
 
 def _read_row(
@@ -146,12 +136,10 @@ def _read_row(
             error.remedy += "" if written else " If it is a new outcome, list them all under outcomes."
             raise error
         what = f"'{outcome}'"
-        terms[outcome] = (parameters and _parameter(cell, what, parameters)) or probability(cell, what)
+        terms[outcome] = (_parameter(cell, what, parameters) if parameters else None) or probability(cell, what)
     numbers = {outcome: term for outcome, term in terms.items() if not isinstance(term, str)}
     total = total_of(numbers.values(), node)
-    rest = (
-        next(o for o in outcomes if o not in cells) if written and len(cells) == len(outcomes) - 1 else None
-    )
+    rest = next(o for o in outcomes if o not in cells) if written and len(cells) == len(outcomes) - 1 else None
     if len(numbers) < len(terms):
         if rest is None and len(terms) - len(numbers) == 1:
             raise node.error(

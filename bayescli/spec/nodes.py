@@ -70,9 +70,7 @@ class Node:
             raise self._misshapen(what, "a mapping of names to values", f"Write it like {example}.")
         return self.value
 
-    def fields(
-        self, what: str, example: str, keys: Collection[str], required: Iterable[str] = ()
-    ) -> "dict[str, Node]":
+    def fields(self, what: str, example: str, keys: Collection[str], required: Iterable[str] = ()) -> "dict[str, Node]":
         """A mapping with no keys but these."""
         fields = self.mapping(what, example)
         unknown = fields.keys() - keys
@@ -80,9 +78,7 @@ class Node:
         if unknown or missing:
             problems = Problems()
             problems.errors += [fields[key].unknown_key(key, keys) for key in fields if key in unknown]
-            problems.errors += [
-                self.error(f"{what} has no {key}", f"Write it like {example}.") for key in missing
-            ]
+            problems.errors += [self.error(f"{what} has no {key}", f"Write it like {example}.") for key in missing]
             problems.stop_if_any()
         return fields
 

@@ -26,21 +26,15 @@ _GRID = "grid: {from: 0, to: 1, points: 101}"
 _DIRICHLET = "{family: dirichlet, counts: {red: 1, blue: 1}}"
 
 
-def read_parameters(
-    fields: dict[str, Node], note: Note
-) -> tuple[tuple[Parameter, ...], dict[str, Experiment]]:
+def read_parameters(fields: dict[str, Node], note: Note) -> tuple[tuple[Parameter, ...], dict[str, Experiment]]:
     where = fields["parameters"]
     nodes = where.mapping("parameters", f"p: {{{_GRID}}}")
     if not nodes:
         raise where.error("there are no parameters", f"Add one, such as p: {{{_GRID}}}.")
     if "evidence" in fields:
-        raise fields["evidence"].error(
-            "evidence goes with named hypotheses", "Remove it, or name the hypotheses."
-        )
+        raise fields["evidence"].error("evidence goes with named hypotheses", "Remove it, or name the hypotheses.")
     if "likelihood" not in fields:
-        raise where.error(
-            "the parameters have no likelihood", "Add one at the top level: likelihood: {H: p}."
-        )
+        raise where.error("the parameters have no likelihood", "Add one at the top level: likelihood: {H: p}.")
     problems = Problems()
     parameters: dict[str, Parameter] = {}
     for name, node in nodes.items():
@@ -93,9 +87,7 @@ def _grid(node: Node) -> Grid:
     fields = node.fields("the grid", _GRID, ("from", "to", "points", "step"), ("from", "to"))
     start, end = (fields[key].read(key, require_real) for key in ("from", "to"))
     if start >= end:
-        raise node.error(
-            "the grid does not go upwards", "Make from less than to. For one value write values: [1]."
-        )
+        raise node.error("the grid does not go upwards", "Make from less than to. For one value write values: [1].")
     key = at_most_one(fields, "points", "step")
     if key is None:
         raise node.error("the grid has neither points nor step", f"Write it like {_GRID}.")
@@ -114,9 +106,7 @@ def _grid(node: Node) -> Grid:
                 f"End at {number_text(start + max(int(steps), 1) * step)}, or give points in place of step.",
             )
     if steps >= limits.GRID_POINTS:
-        raise node.error(
-            f"the grid has more than {limits.GRID_POINTS:,} points", "Use fewer, or a closed form."
-        )
+        raise node.error(f"the grid has more than {limits.GRID_POINTS:,} points", "Use fewer, or a closed form.")
     if (end - start) / steps < max(abs(start), abs(end)) * 1e-14:
         raise node.error("the grid's points are too close to tell apart", "Subtract an offset, or use fewer.")
     return Grid(start, (end - start) / steps, int(steps) + 1)
@@ -127,9 +117,7 @@ def _values(node: Node) -> tuple[Fraction, ...]:
     for item in node.items("values", "[4, 6, 8]"):
         value = item.read("a value", require_real)
         if float(value) in values:
-            raise item.error(
-                f"the value {item.value} appears twice", "Keep one; use weight to make it likelier."
-            )
+            raise item.error(f"the value {item.value} appears twice", "Keep one; use weight to make it likelier.")
         values[float(value)] = value
     if not values:
         raise node.error("values is empty", "Write it like [4, 6, 8].")
@@ -145,13 +133,9 @@ def _family_prior(node: Node, continuous: bool) -> Distribution | dict[str, Frac
     if not continuous:
         raise node.error("a dirichlet prior takes no grid or values", "Remove them.")
     cells = node.fields("this dirichlet", _DIRICHLET, ("family", "counts"), ("counts",))["counts"]
-    counts = {
-        k: cell.read(quoted(k), require_real) for k, cell in cells.mapping("counts", _DIRICHLET).items()
-    }
+    counts = {k: cell.read(quoted(k), require_real) for k, cell in cells.mapping("counts", _DIRICHLET).items()}
     if len(counts) < 2 or min(counts.values()) <= 0:
-        raise cells.error(
-            "a dirichlet needs two or more counts, each above 0", f"Write it like {_DIRICHLET}."
-        )
+        raise cells.error("a dirichlet needs two or more counts, each above 0", f"Write it like {_DIRICHLET}.")
     return counts
 
 
@@ -164,14 +148,10 @@ def _shares(name: str, written: tuple[str, ...], node: Node, parameters: dict[st
         )
     if written and set(written) != set(parameter.prior):
         raise node.error("the outcomes listed are not the dirichlet's", "Use the same labels in both.")
-    return Experiment(
-        name, "labels", written or tuple(parameter.prior), (Shares(parameter.name, node.place),)
-    )
+    return Experiment(name, "labels", written or tuple(parameter.prior), (Shares(parameter.name, node.place),))
 
 
-def _check_together(
-    where: Node, parameters: dict[str, Parameter], experiments: dict[str, Experiment]
-) -> None:
+def _check_together(where: Node, parameters: dict[str, Parameter], experiments: dict[str, Experiment]) -> None:
     used = {name for each in experiments.values() for name in parameters_of(each.likelihoods[0])}
     axes = [each.points for each in parameters.values() if each.points is not None]
     for name, parameter in parameters.items():
@@ -179,10 +159,6 @@ def _check_together(
         if name not in used:
             raise node.error(f"the likelihood never names {quoted(name)}", "Use it there, or remove it.")
         if axes and parameter.points is None:
-            raise node.error(
-                f"{quoted(name)} is continuous, but another parameter is not", f"Give it a {_GRID}."
-            )
+            raise node.error(f"{quoted(name)} is continuous, but another parameter is not", f"Give it a {_GRID}.")
     if prod(map(size_of_axis, axes)) > limits.GRID_POINTS:
-        raise where.error(
-            f"together the grids have more than {limits.GRID_POINTS:,} points", "Use fewer points."
-        )
+        raise where.error(f"together the grids have more than {limits.GRID_POINTS:,} points", "Use fewer points.")

@@ -14,17 +14,7 @@ from bayescli.spec.types import Experiment, Hypothesis, Parameter, RegressionSpe
 VERSION = 1
 MODELS = ("linear", "ordinal", "multinomial")
 FILE_KEYS = ("data_file", "column", "count_column", "encoding")
-_COMMON = (
-    "version",
-    "title",
-    "description",
-    "levels",
-    "cuts",
-    "leakage",
-    "decision",
-    "data_file",
-    "encoding",
-)
+_COMMON = ("version", "title", "description", "levels", "cuts", "leakage", "decision", "data_file", "encoding")
 TABLE_KEYS = (
     *("hypotheses", "parameters", "outcomes", "experiments", "likelihood", "evidence"),
     *("data", "counts", "column", "count_column", *_COMMON),
@@ -32,9 +22,7 @@ TABLE_KEYS = (
 REGRESSION_KEYS = ("model", "outcome", "predictors", "categories", "approximation", *_COMMON)
 
 
-def parse_spec(
-    text: str, file: str, note: Note, overrides: dict[str, Node] | None = None
-) -> Spec | RegressionSpec:
+def parse_spec(text: str, file: str, note: Note, overrides: dict[str, Node] | None = None) -> Spec | RegressionSpec:
     """`overrides` replace the spec's levels, cuts or leakage."""
     problems = Problems()
     with problems.gather():
@@ -111,15 +99,11 @@ def _regression(root: Node, fields: dict[str, Node]) -> RegressionSpec:
         raise fields["predictors"].error(f"the outcome {quoted(outcome)} is also a predictor", "Remove it.")
     categories: tuple[str, ...] = ()
     if "categories" in fields:
-        categories = tuple(
-            n.choice("predictor", predictors) for n in fields["categories"].items("categories", "[zip]")
-        )
+        categories = tuple(n.choice("predictor", predictors) for n in fields["categories"].items("categories", "[zip]"))
     scale = read_scale(fields, words_allowed=model != "linear")
     if model != "linear":
         if scale is None or len(scale.labels) < 2:
-            raise fields["model"].error(
-                f"model {model} needs two or more levels", "Add levels: [0, 1, 2], or cuts."
-            )
+            raise fields["model"].error(f"model {model} needs two or more levels", "Add levels: [0, 1, 2], or cuts.")
         if "approximation" in fields:
             raise fields["approximation"].error("approximation goes with model: linear", "Remove it.")
     if "approximation" in fields:
@@ -144,14 +128,10 @@ def _regression(root: Node, fields: dict[str, Node]) -> RegressionSpec:
 
 
 def _data_file(fields: dict[str, Node]) -> StoredFile | None:
-    path, column, count_column, encoding = (
-        fields[key].text(key) if key in fields else None for key in FILE_KEYS
-    )
+    path, column, count_column, encoding = (fields[key].text(key) if key in fields else None for key in FILE_KEYS)
     if path is not None:
         return StoredFile(path, fields["data_file"].place, column, count_column, encoding)
     for key in FILE_KEYS:
         if key in fields:
-            raise fields[key].error(
-                f"{key} describes a data_file, and there is none", f"Add one, or remove {key}."
-            )
+            raise fields[key].error(f"{key} describes a data_file, and there is none", f"Add one, or remove {key}.")
     return None

@@ -6,7 +6,7 @@ from math import lcm
 
 from bayescli.errors import Note
 from bayescli.spec.nodes import Node
-from bayescli.spec.numbers import sum_text, require_number, rounding_slack
+from bayescli.spec.numbers import require_number, rounding_slack, sum_text
 
 MOST_ROUNDING = Fraction(5, 1000)
 
@@ -33,15 +33,11 @@ def total_of(values: Collection[Fraction], where: Node) -> Fraction:
     for denominator in {value.denominator for value in values}:
         common = lcm(common, denominator)
         if common.bit_length() > 200_000:
-            raise where.error(
-                "these fractions have too many different denominators", "Write them as decimals."
-            )
+            raise where.error("these fractions have too many different denominators", "Write them as decimals.")
     return Fraction(sum(value.numerator * (common // value.denominator) for value in values), common)
 
 
-def check_total(
-    total: Fraction, nodes: Iterable[Node], where: Node, what: str, remedy: str, note: Note
-) -> None:
+def check_total(total: Fraction, nodes: Iterable[Node], where: Node, what: str, remedy: str, note: Note) -> None:
     """Accept a sum of 1, or with a note one that only rounding keeps from 1."""
     miss = abs(total - 1)
     if not miss:

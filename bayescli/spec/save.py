@@ -28,9 +28,7 @@ def saved_spec(spec: Spec, tally: Tally) -> str:
     if counts:
         document["counts"] = counts
     if _size(document) <= limits.SPEC_NODES:
-        text = yaml.dump(
-            document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
-        )
+        text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
         if len(text) <= limits.SPEC_CHARACTERS:
             return text
     raise BayesError(

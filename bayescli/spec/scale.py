@@ -11,9 +11,7 @@ from bayescli.spec.numbers import label_number, number_text, require_real
 from bayescli.spec.types import Experiment, Scale
 
 LEAKAGE = ("keep", "fold", "truncate")
-_INFINITIES = {
-    sign + name: float(sign + "inf") for sign in ("", "+", "-") for name in ("inf", ".inf", "infinity")
-}
+_INFINITIES = {sign + name: float(sign + "inf") for sign in ("", "+", "-") for name in ("inf", ".inf", "infinity")}
 
 
 def read_scale(fields: dict[str, Node], words_allowed: bool = False) -> Scale | None:
@@ -30,15 +28,10 @@ def read_scale(fields: dict[str, Node], words_allowed: bool = False) -> Scale | 
     if key == "levels" and words_allowed and any(label_number(text) is None for text in texts):
         return Scale(node.labels(key, "[low, high]"), (), (-inf, inf))
     ends = _INFINITIES if key == "cuts" else {}
-    points = [
-        ends.get(text.lower()) or Node(text, node.file, node.line).read(key, require_real) for text in texts
-    ]
+    points = [ends.get(text.lower()) or Node(text, node.file, node.line).read(key, require_real) for text in texts]
     if any(float(a) >= float(b) for a, b in pairwise(points)):
         raise node.error(f"the {key} do not go upwards", "List them from least to greatest, each once.")
-    reach = (
-        float(points[0] - (points[1] - points[0]) / 2),
-        float(points[-1] + (points[-1] - points[-2]) / 2),
-    )
+    reach = (float(points[0] - (points[1] - points[0]) / 2), float(points[-1] + (points[-1] - points[-2]) / 2))
     if key == "levels":
         edges = [points[0], *((a + b) / 2 for a, b in pairwise(points)), points[-1]]
         return Scale(tuple(texts), tuple(map(float, edges)), reach, tuple(map(float, points)), leakage)
@@ -73,9 +66,7 @@ def with_scales(fields: dict[str, Node], experiments: dict[str, Experiment]) -> 
     keyed = {key: fields[key] for key in ("levels", "cuts") if key in fields}
     if keyed and not numeric:
         key, node = next(iter(keyed.items()))
-        raise node.error(
-            f"{key} cut a count or a measurement, and this spec predicts neither", f"Remove {key}."
-        )
+        raise node.error(f"{key} cut a count or a measurement, and this spec predicts neither", f"Remove {key}.")
     if keyed and "" not in experiments and all(isinstance(node.value, dict) for node in keyed.values()):
         example = f"{{{listed(numeric[:1])}: [0, 1, 2]}}"
         given = {key: node.fields(key, example, numeric) for key, node in keyed.items()}

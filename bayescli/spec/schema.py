@@ -24,12 +24,7 @@ def any_of(*choices: Schema) -> Schema:
 
 
 def record(properties: dict[str, Schema], required: Iterable[str] = ()) -> Schema:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(required),
-        "additionalProperties": False,
-    }
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
 def _family(name: str, arguments: Iterable[str]) -> Schema:
@@ -43,26 +38,13 @@ def _chosen(keys: Iterable[str], required: Iterable[str] = ()) -> Schema:
 # An editor's YAML parser reads `3/5` as text, and the labels `yes` and `null` as something else.
 _NUMBER: Schema = {"type": ["number", "string"]}
 _LABEL: Schema = {"type": ["string", "number", "boolean", "null"]}
-_ROW = any_of(
-    *(_family(name, each.ranges) for name, each in FAMILIES.items()), map_of(_NUMBER), {"type": "string"}
-)
+_ROW = any_of(*(_family(name, each.ranges) for name, each in FAMILIES.items()), map_of(_NUMBER), {"type": "string"})
 _PRIOR = any_of(
     *(_family(name, each.ranges) for name, each in PRIORS.items()),
     record({"family": {"const": "dirichlet"}, "counts": map_of(_NUMBER)}, ["family", "counts"]),
 )
 _FIELDS: dict[str, Schema] = dict.fromkeys(
-    (
-        "title",
-        "description",
-        "name",
-        "outcome",
-        "experiment",
-        "data_file",
-        "column",
-        "count_column",
-        "encoding",
-    ),
-    _LABEL,
+    ("title", "description", "name", "outcome", "experiment", "data_file", "column", "count_column", "encoding"), _LABEL
 ) | {
     "version": {"const": VERSION},
     "prior": any_of(_NUMBER, list_of(_NUMBER), _PRIOR),

@@ -111,9 +111,7 @@ class _Composer:
             key = self.node(event, depth)
             name = key.value
             if not isinstance(name, str) or not name.strip():
-                raise key.error(
-                    "a key is empty, or is a list or mapping", "Write a name, in quotes if need be."
-                )
+                raise key.error("a key is empty, or is a list or mapping", "Write a name, in quotes if need be.")
             value = self.node(self.next_event(), depth)
             value.line = key.line
             if name == "<<" and not getattr(event, "style", True):

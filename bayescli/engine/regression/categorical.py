@@ -85,14 +85,10 @@ class Categorical:
         weights = np.concatenate([draws.weights.ravel() for draws in stages])
         weights /= weights.sum()
         design, coefficients = self.design, []
-        named = self.link.in_units(
-            theta, design.centres, design.spreads, design.names, list(self.scale.labels)
-        )
+        named = self.link.in_units(theta, design.centres, design.spreads, design.names, list(self.scale.labels))
         for name, values in named.items():
             order = np.argsort(values)
-            low, high = np.interp(
-                [(1 - mass) / 2, (1 + mass) / 2], np.cumsum(weights[order]), values[order]
-            ).tolist()
+            low, high = np.interp([(1 - mass) / 2, (1 + mass) / 2], np.cumsum(weights[order]), values[order]).tolist()
             coefficients.append(Coefficient(name, float(weights @ values), (low, high)))
         return coefficients
 
@@ -130,9 +126,7 @@ class Categorical:
                 misses = (sums[:-1] - mean[:, None] * weights) / weights.mean(axis=0)
                 error = np.sqrt((misses**2).mean(axis=1) / (CHAINS - 1)).max(axis=0)
                 effective = weights.sum(axis=0) ** 2 / sums[-1].sum(axis=0)
-                settled = (error < self.tolerance / 4) & (
-                    effective > (300 if self.rows.size > 3000 else 1000)
-                )
+                settled = (error < self.tolerance / 4) & (effective > (300 if self.rows.size > 3000 else 1000))
                 p[:, cases[settled]] = mean[:, settled]
                 cases, sums = cases[~settled], sums[:, :, ~settled]
                 if not len(cases):

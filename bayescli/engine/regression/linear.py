@@ -44,11 +44,7 @@ class Linear:
             raise too_few_rows(rows, self.k + 2, list(self.spec.predictors))
         centre, leverage = self._centre_and_leverage(rows)
         residual = (rows.outcome - centre) / (1 - leverage)
-        centre, rss, inflation = (
-            rows.outcome - residual,
-            self.rss - residual**2 * (1 - leverage),
-            1 / (1 - leverage),
-        )
+        centre, rss, inflation = (rows.outcome - residual, self.rss - residual**2 * (1 - leverage), 1 / (1 - leverage))
         # Where one row carries nearly all of the fit or of the error the formula cancels, so fit without it.
         for row in np.flatnonzero(~((leverage < 1 - 1e-6) & (rss > 1e-6 * self.rss))).tolist():
             others = Linear(self.spec, rows.take(np.arange(rows.size) != row))
@@ -66,9 +62,7 @@ class Linear:
         scale = np.linalg.norm(to_units @ self.inverse, axis=1) * np.sqrt(self.rss / df)
         below = np.array([[(1 - mass) / 2], [(1 + mass) / 2]])
         low, high = StudentT(center=centre, scale=scale, df=df).quantile(below, below[::-1]).tolist()
-        most, least = (
-            (Gamma(shape=df / 2, rate=self.rss / 2).quantile(below, below[::-1]) ** -0.5).ravel().tolist()
-        )
+        most, least = (Gamma(shape=df / 2, rate=self.rss / 2).quantile(below, below[::-1]) ** -0.5).ravel().tolist()
         names = ["intercept", *design.names]
         slopes = [Coefficient(name, float(centre[i]), (low[i], high[i])) for i, name in enumerate(names)]
         return [*slopes, Coefficient("sigma", (self.rss / df) ** 0.5, (least, most))]
@@ -76,18 +70,12 @@ class Linear:
     def _centre_and_leverage(self, cases: Rows) -> tuple[Array, Array]:
         matrix = self.design.matrix(cases)
         whitened = self.inverse[1:].T @ matrix + self.inverse[0][:, None]
-        return self.mean + self.slopes[0] + self.slopes[1:] @ matrix, np.einsum(
-            "ij,ij->j", whitened, whitened
-        )
+        return self.mean + self.slopes[0] + self.slopes[1:] @ matrix, np.einsum("ij,ij->j", whitened, whitened)
 
     def _predictive(self, centre: Array, rss: Array, inflation: Array, n: int) -> Predictive:
         if self.spec.normal_approximation:
             return Normal, {"mean": centre, "sd": np.sqrt(rss / n * inflation)}
-        return StudentT, {
-            "center": centre,
-            "scale": np.sqrt(rss / (n - self.k) * inflation),
-            "df": float(n - self.k),
-        }
+        return StudentT, {"center": centre, "scale": np.sqrt(rss / (n - self.k) * inflation), "df": float(n - self.k)}
 
     def cut(self, distribution: Predictive) -> Forecasts:
         scale, (family, arguments) = self.spec.scale, distribution
@@ -98,12 +86,7 @@ class Linear:
             )
         cases, step = len(next(iter(arguments.values()))), max(65_536 // len(scale.edges), 1)
         parts = (
-            family(
-                **{
-                    name: value[at : at + step] if np.ndim(value) else value
-                    for name, value in arguments.items()
-                }
-            )
+            family(**{name: value[at : at + step] if np.ndim(value) else value for name, value in arguments.items()})
             for at in range(0, cases, step)
         )
         return Forecasts(scale, np.hstack([log_bins(part, scale) for part in parts]))

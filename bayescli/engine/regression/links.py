@@ -81,9 +81,7 @@ class OrderedProbit(Link):
         self.precisions = np.append(np.ones(self.cuts), np.full(columns, PRIOR_SD**-2))
 
     def start(self, counts: Array) -> Array:
-        return np.append(
-            special.ndtri(np.cumsum(counts + 1)[:-1] / (counts + 1).sum()), np.zeros(self.columns)
-        )
+        return np.append(special.ndtri(np.cumsum(counts + 1)[:-1] / (counts + 1).sum()), np.zeros(self.columns))
 
     def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
         return self._interval(theta, x, level)[2]
@@ -102,9 +100,7 @@ class OrderedProbit(Link):
         cuts = np.arange(self.cuts)[:, None]
         d_low, d_high = (np.vstack([cuts == sample.level - below, -sample.x]) for below in (1, 0))
         score = at_high * d_high - at_low * d_low
-        bend_low, bend_high = (
-            np.where(at > 0, at * end, 0.0) for at, end in ((at_low, low), (at_high, high))
-        )
+        bend_low, bend_high = (np.where(at > 0, at * end, 0.0) for at, end in ((at_low, low), (at_high, high)))
         information = (score * sample.weight) @ score.T
         information += (d_high * (bend_high * sample.weight)) @ d_high.T - (
             d_low * (bend_low * sample.weight)
@@ -117,9 +113,7 @@ class OrderedProbit(Link):
         upper = z > 0
         tails = special.ndtr(-np.abs(z))
         np.negative(tails, out=tails, where=upper)
-        return np.diff(tails, axis=0, prepend=0.0, append=0.0) + np.diff(
-            upper, axis=0, prepend=False, append=True
-        )
+        return np.diff(tails, axis=0, prepend=0.0, append=0.0) + np.diff(upper, axis=0, prepend=False, append=True)
 
     def restandardised(self, theta: Array, shift: Array, stretch: Array) -> Array:
         cuts, slopes = theta[:, : self.cuts], theta[:, self.cuts :]
@@ -234,9 +228,7 @@ class MultinomialLogit(Link):
     def _logits(self, theta: Array, x: Array, precision: Array = float) -> Array:
         """Indexed by level, draw and case, with the greatest of each at 0."""
         full = self._by_level(theta).reshape(-1, self.columns + 1).astype(precision)
-        eta = (full @ np.vstack([np.ones(x.shape[1]), x], dtype=precision)).reshape(
-            self.levels, len(theta), -1
-        )
+        eta = (full @ np.vstack([np.ones(x.shape[1]), x], dtype=precision)).reshape(self.levels, len(theta), -1)
         eta -= eta.max(axis=0)
         return eta
 

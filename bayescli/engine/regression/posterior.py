@@ -26,9 +26,7 @@ def distinct_rows(x: Array, level: Array) -> Sample:
         key += row * factor
     order = np.argsort(key)
     firsts = np.flatnonzero(np.diff(key[order], prepend=np.nan) != 0)
-    return Sample(
-        x.take(order[firsts], axis=1), level[order[firsts]], np.diff(firsts, append=len(key)).astype(float)
-    )
+    return Sample(x.take(order[firsts], axis=1), level[order[firsts]], np.diff(firsts, append=len(key)).astype(float))
 
 
 def curvature(link: Link, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
@@ -50,9 +48,7 @@ class Posterior:
         theta = link.start(np.bincount(sample.level, sample.weight, link.levels))
         if len(sample.level) > 40_000:
             few = sample.take(slice(None, None, len(sample.level) // 20_000))
-            theta = self._newton(
-                theta, few._replace(weight=few.weight * (sample.weight.sum() / few.weight.sum()))
-            )[0]
+            theta = self._newton(theta, few._replace(weight=few.weight * (sample.weight.sum() / few.weight.sum())))[0]
         self.mode, information, self._at_mode = self._newton(theta, sample)
         self.centre, derivative = link.unbound(self.mode)
         root = np.linalg.inv(np.linalg.cholesky(information)).T

@@ -79,9 +79,7 @@ def check_new(training: Rows, test: Rows, note: Note) -> None:
         )
     if matches.sum() > len(new) * chance + 4 * (len(new) * chance) ** 0.5 + 2:
         place = test.place(int(np.argmax(matches)))
-        note(
-            f"{place}: {matches.sum():,} of the {len(new):,} test rows equal a training row; check that they are new"
-        )
+        note(f"{place}: {matches.sum():,} of the {len(new):,} test rows equal a training row; check that they are new")
 
 
 def _keys(rows: Rows) -> Array:

@@ -1,0 +1,4 @@
+import typer
+import yaml  # noqa: F401
+
+typer.run(lambda: None)
