@@ -135,7 +135,10 @@ def peer_arguments(row):
     """None if there is no peer, or R and MNP are not installed."""
     first, *rest = shlex.split(row.peer_command) or [""]
     if first.endswith(".R"):
-        found = shutil.which("Rscript") and not subprocess.run(["Rscript", "-e", "library(MNP)"], capture_output=True).returncode
+        found = (
+            shutil.which("Rscript")
+            and not subprocess.run(["Rscript", "-e", "library(MNP)"], capture_output=True).returncode
+        )
         return ["Rscript", HERE / "peers" / first, *rest] if found else None
     return [PEER_PYTHON, HERE / "peers" / first if first.endswith(".py") else first, *rest] if first else None
 

@@ -113,6 +113,7 @@ def predicted(session: Session, training: Training, cases: Rows) -> CasePredicti
 def _csv(out: Output, predictions: Sequence[CasePredictions], file: FileRows | None, view: View) -> Iterator[bytes]:
     models = {each.model: case_columns(each, view) for each in predictions}
     added = list(dict.fromkeys(key for columns in models.values() for key in columns))
+    parts: Iterator[tuple[int, list[list[str]] | str]]
     if file:
         own, parts = file.layout.header, case_cells(file, predictions[0].cases.line)
     else:

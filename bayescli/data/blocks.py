@@ -3,7 +3,10 @@
 import csv
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from copy import copy
+from functools import cached_property, reduce
+from importlib import import_module
+from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.data.numerals import Numerals, is_missing
@@ -14,6 +17,21 @@ from bayescli.spec.labels import Labels
 
 # The separator of a file with one cell on each line.
 ONE_COLUMN = "\n"
+# A block of this many characters repays the import of a faster parser.
+_LONG = 300_000
+
+
+class Coded(NamedTuple):
+    """A column of text: its distinct cells, and which of them each row has."""
+
+    labels: list[str]
+    codes: Array
+
+
+class Parsed(NamedTuple):
+    numbers: list[Array]
+    text: list[Coded]
+    lines: Sequence[int]
 
 
 class Layout:
@@ -66,13 +84,31 @@ class Block:
     def place(self, row: int) -> str:
         return f"{self.layout.name}:{self.lines[row]}"
 
+    def unsplit(self) -> "Block":
+        """This block without what has been parsed from it, to keep."""
+        return self
+
     def tallied(self, column: int, expected: Sequence[str]) -> dict[str, int]:
         """How often each cell occurs. `expected` are the cells that earlier blocks held."""
         return Counter(self.cells(column))
 
-    def read(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[Array], list[list[str]], Sequence[int]]:
-        """Columns of doubles, with NaN where missing; columns of text; and each row's line."""
-        return ([self._doubles(column) for column in numeric], [self.cells(column) for column in text], self.lines)
+    def read(self, numeric: Sequence[int], text: Sequence[int]) -> Parsed:
+        """Columns of doubles, with NaN where missing, and columns of text."""
+        return self.read_regular(numeric, text) or Parsed(
+            [self._doubles(column) for column in numeric], [self._coded(column) for column in text], self.lines
+        )
+
+    def read_regular(self, numeric: Sequence[int], text: Sequence[int]) -> Parsed | None:
+        """The same, quickly, if the block is long and nothing in it needs explaining."""
+        return None
+
+    def first_cells(self, column: int, most: int) -> list[str]:
+        return self.cells(column)[:most]
+
+    def _coded(self, column: int) -> Coded:
+        cells = self.cells(column)
+        order = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        return Coded(list(order), np.fromiter(map(order.__getitem__, cells), np.intp, len(cells)))
 
     def _doubles(self, column: int) -> Array:
         cells, numerals = self.cells(column), self.layout.numerals
@@ -105,31 +141,50 @@ class DelimitedBlock(Block):
     def lines(self) -> Sequence[int]:
         return self._split[1]
 
+    def unsplit(self) -> Block:
+        bare = copy(self)
+        bare.layout = copy(self.layout)
+        vars(bare).pop("_split", None)
+        return bare
+
+    def first_cells(self, column: int, most: int) -> list[str]:
+        if len(self.text) < _LONG or '"' in self.text:
+            return super().first_cells(column, most)
+        return self._head.cells(column)[:most] or super().first_cells(column, most)
+
     def tallied(self, column: int, expected: Sequence[str]) -> dict[str, int]:
-        if self.layout.separator == ONE_COLUMN and 0 < len(expected) <= 8 and "_split" not in vars(self):
-            # Searching for a few known lines makes no string for each. It holds if they account for every character.
-            counts: dict[str, int] = {}
-            for cell in sorted(expected, key=len, reverse=True):
-                counts[cell] = self.text.count(cell + "\n") - sum(n for k, n in counts.items() if k.endswith(cell))
-            if sum((len(cell) + 1) * n for cell, n in counts.items()) == len(self.text):
+        if self.layout.separator != ONE_COLUMN:
+            if parsed := self.read_regular([], [column]):
+                [(labels, codes)] = parsed.text
+                return dict(zip(labels, np.bincount(codes).tolist(), strict=True))
+        elif len(self.text) >= _LONG and len(known := dict.fromkeys(expected or self._head.cells(0))) <= 8:
+            # Searching for a few known lines makes no string for each. It holds if they account for every byte.
+            raw, counts = self.text.encode(), dict.fromkeys(known, 0)
+            for cell in sorted(known, key=len, reverse=True):
+                longer = sum(n for other, n in counts.items() if other.endswith(cell))
+                counts[cell] = _occurrences(raw, f"{cell}\n".encode()) - longer
+            if sum((len(cell.encode()) + 1) * n for cell, n in counts.items()) == len(raw):
                 return {cell: n for cell, n in counts.items() if n}
         return super().tallied(column, expected)
 
-    def read(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[Array], list[list[str]], Sequence[int]]:
+    def read_regular(self, numeric: Sequence[int], text: Sequence[int]) -> Parsed | None:
         layout = self.layout
-        if not numeric or layout.separator == ONE_COLUMN or layout.numerals.comma or not self.text.strip():
-            return super().read(numeric, text)
-        lines = self.text.split("\n")[:-1]
-        kinds = [(str(i), "f8" if i in numeric else "O" if i in text else "U1") for i in range(len(layout.header))]
-        try:
-            rows = np.loadtxt(lines, kinds, comments=None, delimiter=layout.separator, quotechar='"', ndmin=1)
-        except ValueError:
-            return super().read(numeric, text)
-        numbers = [np.ascontiguousarray(rows[str(i)]) for i in numeric]
-        irregular = len(rows) != len(lines) or (text and '"' in self.text and ' "' in self.text)
-        if irregular or not all(np.abs(column).max() <= limits.MAGNITUDE for column in numbers):
-            return super().read(numeric, text)
-        return (numbers, [rows[str(i)].tolist() for i in text], range(self.first_line, self.first_line + len(rows)))
+        separator = "\x1f" if layout.separator == ONE_COLUMN else layout.separator
+        if len(self.text) < _LONG or not (numeric or text) or (layout.separator == ONE_COLUMN and '"' in self.text):
+            return None
+        parse = import_module("bayescli.data.arrow").parse
+        parsed = parse(self.text, separator, len(layout.header), numeric, text, layout.numerals.comma)
+        if parsed is None:
+            return None
+        numbers, coded = parsed[0], [Coded(*column) for column in parsed[1]]
+        size = len(numbers[0] if numbers else coded[0].codes)
+        return Parsed(numbers, coded, range(self.first_line, self.first_line + size))
+
+    @cached_property
+    def _head(self) -> "DelimitedBlock":
+        """The first lines, for a look at what the columns hold without splitting them all."""
+        text = self.text[: self.text.index("\n", _LONG // 10) + 1]
+        return DelimitedBlock(copy(self.layout), Chunk(text, self.first_line))
 
     @cached_property
     def _split(self) -> tuple[list[list[str]], Sequence[int]]:
@@ -159,6 +214,15 @@ class DelimitedBlock(Block):
             rows.append(row + [""] * (width - len(row)))
             lines.append(line)
         return [[row[i] for row in rows] for i in range(width)], lines
+
+
+def _occurrences(raw: bytes, pattern: bytes) -> int:
+    if len(pattern) > 8:
+        return raw.count(pattern)
+    # bytes.count is slow where matches are dense, as short labels are.
+    values = np.frombuffer(raw, np.uint8)
+    matches = [values[i : len(raw) - len(pattern) + 1 + i] == byte for i, byte in enumerate(pattern)]
+    return int(np.count_nonzero(reduce(np.logical_and, matches)))
 
 
 def split_rows(text: str, separator: str, first_line: int, name: str) -> list[tuple[list[str], int]]:

@@ -36,7 +36,7 @@ def read_forecasts(
     skipped = rescaled = used = 0
     for block in blocks:
         if not numeric:
-            if not block.lines:
+            if not block.first_cells(0, 1):
                 continue
             numeric = [layout.index(name) for name in outcomes or _outcome_columns(block, observed, reading)]
             names = [layout.header[i] for i in numeric]
@@ -52,8 +52,8 @@ def read_forecasts(
         stated = np.array(columns).reshape(len(numeric), -1)
         happened = positions(cells, Labels(names, "outcome"), block)
         rows = np.flatnonzero(~(np.isnan(happened) | np.isnan(stated).all(axis=0)))
-        if len(rows) < len(cells):
-            skipped += len(cells) - len(rows)
+        if len(rows) < len(at):
+            skipped += len(at) - len(rows)
             stated, happened = stated[:, rows], happened[rows]
         rescaled += _validate(stated, partial(_row_text, block, numeric, rows), layout)
         used += len(rows)
@@ -71,7 +71,7 @@ def read_forecasts(
 def _outcome_columns(block: Block, observed: int, reading: Reading) -> list[str]:
     """Those that mostly hold probabilities, or that name something that happened."""
     layout = block.layout
-    happened = Labels(set(block.cells(observed)[:1000]), "outcome")
+    happened = Labels(set(block.first_cells(observed, 1000)), "outcome")
 
     def is_probability(cell: str) -> bool:
         try:
@@ -84,7 +84,7 @@ def _outcome_columns(block: Block, observed: int, reading: Reading) -> list[str]
     others: list[str] = []
     for i, name in enumerate(layout.header):
         if name and i != observed and name not in LEAKAGE_COLUMNS:
-            cells = [cell for cell in block.cells(i)[:40] if not is_missing(cell)]
+            cells = [cell for cell in block.first_cells(i, 40) if not is_missing(cell)]
             named = any(Labels([name], "outcome").find(label) for label in happened.labels)
             (chosen if named or 2 * sum(map(is_probability, cells)) > len(cells) else others).append(name)
     if others:

@@ -1,7 +1,7 @@
 """Observations in a file or a pipe."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -21,6 +21,8 @@ from bayescli.spec.types import Datum, Tally, Value, add_to
 
 SHORT = 20
 _REMEMBERED = 10_000
+# Each keeps a block's text alive, in case an error must name its line.
+_PLACED = 20
 
 
 class Column(NamedTuple):
@@ -42,7 +44,7 @@ class Log(Source):
         self.ordered = count_column is None
         self._peeked: list[Block] = []
         self._known: dict[Column, dict[str, Datum | None]] = {}
-        self._first_places: dict[Datum, str] = {}
+        self._first_places: dict[Datum, Callable[[], str]] = {}
         self._missing = self._seen = 0
 
     def short(self) -> bool:
@@ -50,14 +52,18 @@ class Log(Source):
         for block in self._table.blocks:
             self._peeked.append(block)
             for column in self._columns():
-                data = (cell for cell in block.cells(column.position) if self._meaning(block, column, cell))
-                seen += len(list(islice(data, SHORT + 1)))
+                for cells in (block.first_cells(column.position, SHORT + 1), None):
+                    every = cells or block.cells(column.position)
+                    found = len(list(islice((c for c in every if self._meaning(block, column, c)), SHORT + 1)))
+                    if found > SHORT:
+                        return False
+                seen += found
             if seen > SHORT:
                 return False
         return True
 
     def place_of(self, datum: Datum) -> str:
-        return self._first_places.get(datum, self.name)
+        return self._first_places[datum]() if datum in self._first_places else self.name
 
     def runs(self) -> Iterator[Run]:
         for block in self._blocks():
@@ -66,7 +72,7 @@ class Log(Source):
             stop, fault = len(block.lines), None
             for column in columns:
                 cells = block.cells(column.position)
-                values = self._numbers(column, cells)
+                values = self._numbers(block, column)
                 if values:
                     meanings.append([Datum(self._experiment(column), value) for value in values])
                     continue
@@ -95,7 +101,7 @@ class Log(Source):
         for block in self._blocks():
             for column in self._columns():
                 if self.ordered and self._experiment(column) in self.vocabulary.numeric:
-                    values = self._numbers(column, block.cells(column.position))
+                    values = self._numbers(block, column)
                     if values:
                         tally.setdefault(self._experiment(column), Counter()).update(values)
                         self._seen += len(values)
@@ -153,13 +159,18 @@ class Log(Source):
         every = self.vocabulary.experiments
         return next(iter(every)) if column.experiment is None and len(every) == 1 else column.experiment
 
-    def _numbers(self, column: Column, cells: list[str]) -> list[Value] | None:
+    def _numbers(self, block: Block, column: Column) -> list[Value] | None:
         """A long column of valid numbers, all at once. Anything else is left to be read, or refused, cell by cell."""
         name = self._experiment(column)
-        if name is None or name not in self.vocabulary.numeric or len(set(cells[:400])) < 200:
+        if (
+            name is None
+            or name not in self.vocabulary.numeric
+            or len(set(block.first_cells(column.position, 400))) < 200
+        ):
             return None
         experiment = self.vocabulary.experiments[name]
-        values = self._table.layout.numerals.doubles(cells)
+        parsed = block.read_regular([column.position], [])
+        values = parsed.numbers[0] if parsed else block.layout.numerals.doubles(block.cells(column.position))
         if values is None or np.isnan(values).any() or (experiment.kind == "counts" and np.any(values % 1)):
             return None
         try:
@@ -197,12 +208,16 @@ class Log(Source):
             except BayesError as error:
                 if not any(block.layout.header) and any(mark in cell for mark in ",;\t"):
                     error.remedy += " If this is a table, name the column of outcomes with --column."
-                raise error.at(block.place(block.cells(column.position).index(cell))) from None
-            if datum not in self._first_places and len(self._first_places) < 200:
-                self._first_places[datum] = block.place(block.cells(column.position).index(cell))
+                raise error.at(_first_place(block, column.position, cell)) from None
+            if datum not in self._first_places and len(self._first_places) < _PLACED:
+                self._first_places[datum] = partial(_first_place, block.unsplit(), column.position, cell)
         if len(known) < _REMEMBERED:
             known[cell] = datum
         return datum
+
+
+def _first_place(block: Block, column: int, cell: str) -> str:
+    return block.place(block.cells(column).index(cell))
 
 
 def _place(block: Block, slots: list[Datum | None], width: int, index: int) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from bayescli.data.blocks import Block, Layout
+from bayescli.data.blocks import Block, Coded, Layout
 from bayescli.data.numerals import Numerals, is_missing
 from bayescli.data.table import naming, open_table
 from bayescli.data.text import Reading
@@ -37,10 +37,12 @@ def read_rows(
     lines, kept = [], []
     for block in blocks:
         if unsettled := [name for name in spec.predictors if name not in is_text]:
-            if not block.lines:
+            if not block.first_cells(0, 1):
                 continue
             for name in unsettled:
-                is_text[name] = name in spec.categories or _mostly_text(block.cells(index[name]), layout.numerals)
+                is_text[name] = name in spec.categories or _mostly_text(
+                    block.first_cells(index[name], 200), layout.numerals
+                )
         text = [name for name in names if is_text.get(name, words is not None)]
         numeric = [name for name in names if name not in text]
         try:
@@ -77,7 +79,7 @@ def read_rows(
 
 def _mostly_text(cells: list[str], numerals: Numerals) -> bool:
     """By majority, so that one typo is an error and does not turn numbers into categories."""
-    present = Counter(cell for cell in cells[:200] if not is_missing(cell))
+    present = Counter(cell for cell in cells if not is_missing(cell))
     numbers = 0
     for cell, times in present.items():
         try:
@@ -87,24 +89,23 @@ def _mostly_text(cells: list[str], numerals: Numerals) -> bool:
     return numbers * 2 < present.total()
 
 
-def _stripped(cells: list[str]) -> Array:
-    shared = {cell: cell.strip() for cell in set(cells)}
-    return np.array([shared[cell] for cell in cells], object)
+def _stripped(column: Coded) -> Array:
+    return np.array([cell.strip() for cell in column.labels], object)[column.codes]
 
 
-def positions(cells: list[str], labels: Labels, block: Block) -> Array:
+def positions(column: Coded, labels: Labels, block: Block) -> Array:
     """Each cell's position among the labels, or NaN for a missing one."""
     numeric = all(label_number(label) is not None for label in labels.labels)
     order = {label: float(i) for i, label in enumerate(labels.labels)}
-    known = {}
-    for cell in dict.fromkeys(cells):
+    found = []
+    for code, cell in enumerate(column.labels):
         try:
             missing = is_missing(cell) if numeric else not cell.strip()
             label = None if missing else labels.find(cell) or labels.require(block.layout.numerals.plain(cell))
         except BayesError as error:
-            raise error.at(block.place(cells.index(cell))) from None
-        known[cell] = np.nan if label is None else order[label]
-    return np.fromiter(map(known.__getitem__, cells), float, len(cells))
+            raise error.at(block.place(int(np.argmax(column.codes == code)))) from None
+        found.append(np.nan if label is None else order[label])
+    return np.array(found, float)[column.codes]
 
 
 def _levels(rows: Rows, spec: RegressionSpec, scale: Scale, note: Note) -> Array:
@@ -193,23 +194,24 @@ def typed_cases(texts: Sequence[str], is_text: Mapping[str, bool], every_predict
     return Rows(arrays, zeros, zeros, tuple(f"--at {text}" for text in texts), np.arange(len(texts)), zeros)
 
 
-def case_cells(file: FileRows, lines: Array) -> Iterator[tuple[int, list[list[str]]]]:
-    """A block at a time: how many of these lines it has, and their cells as a clean file would hold them."""
+def case_cells(file: FileRows, lines: Array) -> Iterator[tuple[int, list[list[str]] | str]]:
+    """A block at a time: how many of these lines it has, and their cells as a clean file would hold them.
+
+    A block that is already clean, comma-separated and unquoted comes as its own text.
+    """
     numerals = file.layout.numerals
 
     def clean(cell: str) -> str:
         return numerals.plain(cell) if numerals.comma and "," in cell else cell.strip()
 
-    while file.blocks:
-        block = file.blocks.pop(0)
-        columns = [block.cells(i) for i in range(len(file.layout.header))]
-        if not block.lines:
-            continue
-        wanted = lines[np.searchsorted(lines, block.lines[0]) : np.searchsorted(lines, block.lines[-1], "right")]
-        if len(wanted) < len(block.lines):
-            rows = np.searchsorted(block.lines, wanted).tolist()
-            columns = [[column[row] for row in rows] for column in columns]
-        if numerals.comma or " " in block.text:
-            columns = [list(map(clean, column)) for column in columns]
-        if len(wanted):
-            yield len(wanted), columns
+    for block in file.blocks:
+        text, size = block.text, block.text.count("\n")
+        start, end = np.searchsorted(lines, [block.first_line, block.first_line + size])
+        even = file.layout.separator == "," and text.count(",") == size * (len(file.layout.header) - 1)
+        padded = " " in text and re.search(r"(?:^|[,\n]) | [,\n]", text)
+        if end - start == size and even and not padded and '"' not in text:
+            yield size, text
+        elif end > start:
+            rows = np.searchsorted(block.lines, lines[start:end]).tolist()
+            columns = (block.cells(i) for i in range(len(file.layout.header)))
+            yield len(rows), [[clean(column[row]) for row in rows] for column in columns]

@@ -14,7 +14,7 @@ from bayescli.data.samples import locate
 from bayescli.errors import BayesError, Note, quoted
 
 STDIN = "-"
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = limits.LINE_CHARACTERS
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _RESAVE = "Save it as UTF-8 text (in a spreadsheet: Save As, CSV UTF-8)"
 

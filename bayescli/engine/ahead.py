@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.engine.belief import Belief
-from bayescli.engine.column import Column, ExactColumn, LogColumn, column_of, product
+from bayescli.engine.column import SLICE, Column, ExactColumn, LogColumn, column_of, product
 from bayescli.engine.conjugate import Conjugate
 from bayescli.engine.discrete import Discrete
 from bayescli.engine.forecast import handle_leakage
@@ -43,9 +43,15 @@ def count_forecast(belief: Belief, datum: Datum, trials: int, kind: IntervalKind
     else:
         if isinstance(belief, Conjugate):
             belief = belief.on_grid(experiment, max(4001, 100 * isqrt(trials)))
-        probabilities = _mixed_binomial(belief.probabilities, _chance(belief, datum), trials)
+        probabilities = _mixed_binomial(belief.probabilities, *_hit_and_miss(belief, datum), trials)
     summary = summarise_points(np.arange(trials + 1.0), probabilities, kind, Fraction)
     return CountForecast(value_text(datum.value), trials, probabilities, probabilities.totals_onward(), summary)
+
+
+def _hit_and_miss(belief: Discrete, datum: Datum) -> tuple[Column, Column]:
+    likelihood = belief.model.likelihoods[datum.experiment or ""]
+    hit, others = _chance(belief, datum), [each for each in likelihood.experiment.outcomes if each != datum.value]
+    return hit, likelihood.column(others[0]) if len(others) == 1 else hit.complement()
 
 
 def _chance(belief: Discrete, datum: Datum) -> Column:
@@ -68,19 +74,18 @@ def _beta_binomial(trials: int, a: Fraction, b: Fraction) -> Column:
     return LogColumn(BetaBinomial(trials=trials, a=float(a), b=float(b)).log_density(np.arange(trials + 1.0)))
 
 
-def _mixed_binomial(belief: Column, chance: Column, trials: int) -> Column:
+def _mixed_binomial(belief: Column, chance: Column, miss: Column, trials: int) -> Column:
     if isinstance(belief, ExactColumn) and isinstance(chance, ExactColumn) and trials * len(belief) <= 5000:
-        miss = chance.complement()
         if isinstance(belief * product([(chance, trials)]), ExactColumn):
             orders = (total_probability(belief, product([(chance, k), (miss, trials - k)])) for k in range(trials + 1))
             return column_of([times(Fraction(comb(trials, k)), each) for k, each in enumerate(orders)])
     if len(belief) * trials > 50 * limits.EVALUATIONS:
         raise BayesError("the hypotheses times --next are past the limit of 1e11", "Use a coarser grid.")
     sums = np.full(trials + 1, -inf)
-    for start in range(0, len(belief), 1 << 16):
-        part = slice(start, start + (1 << 16))
-        weights, hits = belief.in_logs.take(part).logs, chance.in_logs.take(part)
-        sums = np.logaddexp(sums, _log_orders(weights, hits.logs, hits.complement().logs, trials))
+    for start in range(0, len(belief), SLICE):
+        part = slice(start, start + SLICE)
+        weights, hits, misses = (column.in_logs.take(part).logs for column in (belief, chance, miss))
+        sums = np.logaddexp(sums, _log_orders(weights, hits, misses, trials))
     return LogColumn(sums + log_choose(trials, np.arange(trials + 1.0))).normalised()
 
 

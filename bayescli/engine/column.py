@@ -13,6 +13,8 @@ from bayescli.families.functions import log_rest
 from bayescli.lazy import Array, np
 
 EXACT_ROWS = 2500
+# Long columns are worked through in slices that stay in the processor's cache.
+SLICE = 1 << 15
 
 
 def _affordable(bits: int, rows: int) -> bool:
@@ -151,11 +153,15 @@ class LogColumn:
     @cached_property
     def _sum(self) -> tuple[float, float]:
         """The log of the total in two parts: of the greatest row, and of the total over that."""
-        if not len(self) or not np.isfinite(top := self.relative[row := np.argmax(self.relative)]):
+        if not len(self) or not np.isfinite(top := self.relative[row := int(np.argmax(self.relative))]):
             return (float(top) if len(self) else -math.inf), 0.0
-        others = self.relative - top
-        others[row] = -math.inf
-        return float(top), math.log1p(np.exp(others, out=others).sum())
+        others = 0.0
+        for side in (self.relative[:row], self.relative[row + 1 :]):
+            for start in range(0, len(side), SLICE):
+                part = side[start : start + SLICE]
+                if part.max() > top - 700:
+                    others += np.exp(part - top).sum()
+        return float(top), math.log1p(others)
 
 
 Column = ExactColumn | LogColumn
@@ -196,9 +202,10 @@ def product(factors: Iterable[tuple[Column, int]]) -> Column:
             return ExactColumn(numerators, math.prod(column.denominator**n for column, n in exact))
         if sum(n for _, n in exact) > 10_000 and rows * len(exact) <= 4000:
             return _precise_product(exact, rows)
-    logs = np.zeros(rows)
-    for column, n in powers:
-        logs += float(n) * column.logs
+    logs = np.empty(rows)
+    for start in range(0, rows, SLICE):
+        part = slice(start, start + SLICE)
+        logs[part] = sum(float(n) * column.in_logs.take(part).logs for column, n in powers)
     return from_logs(logs)
 
 

@@ -54,7 +54,7 @@ class Axis:
             return np.asarray(self.points, float)
         start, step, size = self.points
         common = math.lcm(start.denominator, step.denominator)
-        if max(abs(start) + size * step, 1) * common >= 2**53:
+        if (max(start, -start) + size * step + 1) * common >= 2**53:
             return np.linspace(float(start), float(self.value(size - 1)), size)
         # One division of whole numbers gives the same double as typing the value, so data can equal it.
         values = np.arange(size, dtype=float)

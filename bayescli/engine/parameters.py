@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from math import inf
+from math import inf, log
 from typing import NamedTuple
 
 from bayescli.engine.belief import Belief
@@ -89,15 +89,17 @@ def grid_doubts(spec: Spec, belief: Discrete) -> Iterator[str]:
         name, step, axis = parameter.name, parameter.points.step, belief.model.hypotheses.axes[parameter.name]
         uses = (use for each in spec.experiments.values() for use in uses_of(each.likelihoods[0]))
         ranges = [allowed for user, _, allowed in uses if user == name]
-        weights = np.exp(margin(belief, name).logs)
+        column = margin(belief, name)
+        logs = column.in_logs.relative
+        peak = int(np.argmax(logs))
         for side, end, outward in (("lower", 0, -step), ("upper", axis.size - 1, step)):
-            if weights[end] > 0.1 * weights.max() and all(r.allows(axis.value(end) + outward) for r in ranges):
+            if logs[end] > logs[peak] - log(10) and all(r.allows(axis.value(end) + outward) for r in ranges):
                 yield (
                     f"{parameter.place}: the posterior of {name} is piled against the {side} edge of its grid, "
                     f"{number_text(axis.value(end))}; widen the grid, unless {name} cannot pass that"
                 )
-        steps = np.arange(axis.size)
-        if weights @ (steps - weights @ steps) ** 2 < 1 and not (step == 1 and any(r.whole for r in ranges)):
+        near = float(column.take(range(max(peak - 1, 0), min(peak + 2, axis.size))).total())
+        if near > 0.9 and not (step == 1 and any(r.whole for r in ranges)):
             yield f"{parameter.place}: the grid of {name} is too coarse: a few points hold the posterior; use more"
 
 

@@ -71,7 +71,7 @@ def log_beta(a: Array, b: Array) -> Array:
 def log_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
     """log I_x(a, b), given 1 - x too."""
     a, b, x, rest = np.broadcast_arrays(a, b, x, rest)
-    tail, high = np.empty(x.shape), x > 0.5
+    tail, high = np.empty(x.shape), rest < 1e-3
     tail[~high] = special.betainc(a[~high], b[~high], x[~high])
     tail[high] = special.betaincc(b[high], a[high], rest[high])
     return _logs_of(tail, x > 0, _far_beta, a, b, x, rest)
@@ -79,6 +79,16 @@ def log_beta_tail(a: Array, b: Array, x: Array, rest: Array) -> Array:
 
 def log_beta_tails(a: Array, b: Array, x: Array, rest: Array) -> tuple[Array, Array]:
     return log_beta_tail(a, b, x, rest), log_beta_tail(b, a, rest, x)
+
+
+def log_t_tail(df: Array, distance: Array) -> Array:
+    """log P(T > distance) for Student's t."""
+
+    def far(df: Array, distance: Array) -> Array:
+        return _far_beta(df / 2, 0.5, df / (df + distance**2), 1 / (1 + df / distance**2)) - math.log(2)
+
+    df, distance = np.broadcast_arrays(df, distance)
+    return _logs_of(special.stdtr(df, -distance), distance < math.inf, far, df, distance)
 
 
 def log_gamma_tails(a: Array, x: Array) -> tuple[Array, Array]:

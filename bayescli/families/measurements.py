@@ -68,9 +68,7 @@ class StudentT(Symmetric):
         return (x - self.center) / self.scale
 
     def log_beyond(self, distance: Array) -> Array:
-        square = distance**2
-        x, rest = self.df / (self.df + square), 1 / (1 + self.df / square)
-        return f.log_beta_tail(self.df / 2, 0.5, x, rest) - log(2)
+        return f.log_t_tail(self.df, distance)
 
     def _log_density(self, x: Array) -> Array:
         height = f.log_rising(self.df / 2, 0.5) - 0.5 * np.log(self.df * pi) - np.log(self.scale)

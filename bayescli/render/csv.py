@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import chain
 
 from bayescli.lazy import Array, np
-from bayescli.render.jsonlines import numbers
+from bayescli.render.json import number_rows
 from bayescli.render.numbers import Style, full_text
 from bayescli.render.text import visible
 from bayescli.report.blocks import Block, Cell, Table
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _FORMULA = re.compile(rf"\s*(?!{_NUMBER}$)[-=+@]")
+_HARMLESS = bytes(c for c in range(128) if chr(c).isalnum()) + b"-.,_\n"
+_NOT_HARMLESS = re.compile(r'["=@;+]|[^\S ]')
 
 
 def field(text: str) -> str:
@@ -54,40 +57,48 @@ def _records(table: Table) -> Iterator[dict[str, Cell]]:
 
 
 def case_lines(
-    given: Sequence[list[str]], models: Mapping[str, Mapping[str, Array]], added: Sequence[str], style: Style
+    given: Sequence[list[str]] | str, models: Mapping[str, Mapping[str, Array]], added: Sequence[str], style: Style
 ) -> bytes:
-    """A line for each case and model: the case's own cells, the model's name, and its columns in the order `added`."""
+    """A line for each case and model: the case's own cells, the model's name, and its columns in the order `added`.
+
+    The cases come as columns, or as lines of cells between commas, where no cell holds one.
+    """
     size = len(next(iter(next(iter(models.values())).values())))
     own = _own_cells(given)
     lines = []
     for model, columns in models.items():
-        cells = [_column(columns[key], style) if key in columns else [b""] * size for key in added]
+        cells = _added_cells([columns.get(key, [""] * size) for key in added], style)
         lines.append(map(b",".join, zip(*own, [field(model).encode()] * size, *cells, strict=True)))
-    return b"\n".join(line for case in zip(*lines, strict=True) for line in case) + b"\n"
+    return b"\n".join(chain.from_iterable(zip(*lines, strict=True))) + b"\n"
 
 
-def _own_cells(given: Sequence[list[str]]) -> list[list[bytes]]:
-    if not given:
-        return []
-    text = "\n".join(map(",".join, zip(*given, strict=True)))
-    size = len(given[0])
-    # Only a block that might hold something special is looked at cell by cell.
-    plain = text.count(",") == size * (len(given) - 1) and text.count("\n") == size - 1
-    if (
-        plain
-        and not re.search(rf'["=@;]|-(?<![^,\s]-)(?!{_NUMBER}(?:[,\n]|$))|\+(?<![^,\s]\+)', text)
-        and text.replace("\n", "").isprintable()
-    ):
-        return [text.encode().split(b"\n")]
-    return [[field(cell).encode() for cell in column] for column in given]
+def _own_cells(given: Sequence[list[str]] | str) -> list[list[bytes]]:
+    if isinstance(given, str):
+        raw = given.encode()
+        special = raw.translate(None, _HARMLESS).decode()
+        if not _NOT_HARMLESS.search(special) and special.isprintable() and not _starts_a_formula(given):
+            return [raw.split(b"\n")[:-1]]
+        given = [list(column) for column in zip(*(line.split(",") for line in given.split("\n")[:-1]), strict=True)]
+    return [_text_cells(column) for column in given]
 
 
-def _column(values: Array, style: Style) -> list[bytes]:
-    if isinstance(values, list):
-        return [field(text).encode() for text in values]
-    if style.digits or not np.isfinite(values).all():
-        return [full_text(value, style).encode() for value in values.tolist()]
-    return numbers(values)
+def _starts_a_formula(lines: str) -> bool:
+    # The first search is the quick one, and finds nothing among plain negative numbers.
+    return bool(re.search(r"-(?![\d.]++[,\n])", lines) and re.search(rf"-(?<![^,\n]-)(?!{_NUMBER}[,\n])", lines))
+
+
+def _text_cells(column: list[str]) -> list[bytes]:
+    known = {cell: field(cell).encode() for cell in set(column)}
+    return list(map(known.__getitem__, column))
+
+
+def _added_cells(columns: list[Array], style: Style) -> list[list[bytes]]:
+    if not style.digits and all(not isinstance(values, list) and np.isfinite(values).all() for values in columns):
+        return [number_rows(np.column_stack(columns))]
+    return [
+        _text_cells(values) if isinstance(values, list) else [full_text(x, style).encode() for x in values.tolist()]
+        for values in columns
+    ]
 
 
 def case_header(own: Sequence[str], added: Sequence[str]) -> bytes:

@@ -6,6 +6,7 @@ import orjson
 
 from bayescli.engine.column import ExactColumn, LogColumn
 from bayescli.engine.probability import Log, as_double
+from bayescli.lazy import Array, np
 from bayescli.report.blocks import Document, Keyed
 
 
@@ -25,6 +26,10 @@ def render(document: Document, fractions: bool = False, indent: bool = True) -> 
         exact = fractions and isinstance(column, ExactColumn)
         return [str(column[i]) for i in range(len(column))] if exact else column.doubles()
 
-    return orjson.dumps(
-        document, plain, orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | indent * orjson.OPT_INDENT_2
-    )
+    return orjson.dumps(document, plain, orjson.OPT_APPEND_NEWLINE | indent * orjson.OPT_INDENT_2)
+
+
+def number_rows(values: Array) -> list[bytes]:
+    """Each number of a vector as text, or each row of a matrix as numbers between commas."""
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[1:-1].split(b",") if values.ndim == 1 else text[2:-2].split(b"],[")

@@ -4,31 +4,29 @@ from itertools import chain
 
 import orjson
 
-from bayescli.lazy import Array, np
+from bayescli.render.json import number_rows
 from bayescli.report.blocks import Document
 from bayescli.report.stream import Across, Each
 
 
-def numbers(values: Array) -> list[bytes]:
-    return orjson.dumps(np.ascontiguousarray(values).ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
-
-
 def render(document: Document) -> bytes:
     columns: list[list[bytes]] = []
-
-    def template(value: object) -> bytes:
-        if isinstance(value, Across):
-            cells = numbers(value.matrix)
-            lines = len(cells) // len(value.labels)
-            columns.extend(cells[at : at + lines] for at in range(0, len(cells), lines))
-            return b"{" + b",".join(template(label) + b":%s" for label in value.labels) + b"}"
-        if isinstance(value, Each):
-            cells = list(map(orjson.dumps, value.values)) if isinstance(value.values, list) else numbers(value.values)
-            columns.append(cells if value.codes is None else list(map(cells.__getitem__, value.codes.tolist())))
-            return b"%s"
-        if isinstance(value, dict):
-            return b"{" + b",".join(template(key) + b":" + template(each) for key, each in value.items()) + b"}"
-        return orjson.dumps(value).replace(b"%", b"%%")
-
-    line = template(document) + b"\n"
+    line = _template(document, columns) + b"\n"
     return line * len(columns[0]) % tuple(chain.from_iterable(zip(*columns, strict=True)))
+
+
+def _template(value: object, columns: list[list[bytes]]) -> bytes:
+    """The value as JSON with a hole for whatever differs by line, whose texts are added to `columns`."""
+    if isinstance(value, Across):
+        cells = number_rows(value.matrix.ravel())
+        lines = len(cells) // len(value.labels)
+        columns += (cells[at : at + lines] for at in range(0, len(cells), lines))
+        return b"{" + b",".join(_template(label, columns) + b":%s" for label in value.labels) + b"}"
+    if isinstance(value, Each):
+        cells = list(map(orjson.dumps, value.values)) if isinstance(value.values, list) else number_rows(value.values)
+        columns.append(cells if value.codes is None else list(map(cells.__getitem__, value.codes.tolist())))
+        return b"%s"
+    if isinstance(value, dict):
+        pairs = (_template(key, columns) + b":" + _template(each, columns) for key, each in value.items())
+        return b"{" + b",".join(pairs) + b"}"
+    return orjson.dumps(value).replace(b"%", b"%%")

@@ -12,6 +12,8 @@ _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]
 
 def parse_number(text: str) -> Fraction | None:
     """`0.6`, `.6`, `3/5`, `60%` or `6e-1`; None for anything else."""
+    if text.startswith("0.") and len(text) < 20 and (decimals := text[2:]).isdecimal() and text.isascii():
+        return Fraction(int(decimals), 10 ** len(decimals))
     match = _DECIMAL.fullmatch(text) or _DECIMAL.fullmatch(text.strip().replace("−", "-"))
     if not match:
         if text.count("/") != 1 or "%" in text:

@@ -13,7 +13,8 @@ MOST_ROUNDING = Fraction(5, 1000)
 
 def probability(node: Node, what: str, remedy: str = "") -> Fraction:
     value = node.read(what, require_number)
-    if not 0 <= value.numerator <= value.denominator:
+    top, bottom = value.as_integer_ratio()
+    if not 0 <= top <= bottom:
         raise node.error(
             f"{what} is {node.value}, which is not a probability",
             remedy or "Write a number from 0 to 1, or a percentage with its % sign.",
@@ -29,12 +30,12 @@ def weight(node: Node, what: str) -> Fraction:
 
 
 def total_of(values: Collection[Fraction], where: Node) -> Fraction:
-    common = 1
-    for denominator in {value.denominator for value in values}:
+    common, ratios = 1, [value.as_integer_ratio() for value in values]
+    for denominator in {bottom for _, bottom in ratios}:
         common = lcm(common, denominator)
         if common.bit_length() > 200_000:
             raise where.error("these fractions have too many different denominators", "Write them as decimals.")
-    return Fraction(sum(value.numerator * (common // value.denominator) for value in values), common)
+    return Fraction(sum(top * (common // bottom) for top, bottom in ratios), common)
 
 
 def check_total(total: Fraction, nodes: Iterable[Node], where: Node, what: str, remedy: str, note: Note) -> None:

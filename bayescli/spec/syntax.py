@@ -76,6 +76,14 @@ class _Composer:
         self.deepest = max(deepest, self.deepest)
         return node
 
+    def _content(self, event: Any, depth: int) -> str | list[Node] | dict[str, Node]:
+        # Nearly everything in a large spec is a bare scalar.
+        if type(event) is yaml.ScalarEvent and not event.anchor and not event.tag:
+            self.size += 1
+            text: str = event.value
+            return text
+        return self.node(event, depth).value
+
     def _alias(self, name: str, node: Node, depth: int) -> Node:
         if name not in self.anchors:
             raise node.error(
@@ -108,18 +116,17 @@ class _Composer:
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
-            key = self.node(event, depth)
-            name = key.value
+            name, line = self._content(event, depth), event.start_mark.line + 1
             if not isinstance(name, str) or not name.strip():
-                raise key.error("a key is empty, or is a list or mapping", "Write a name, in quotes if need be.")
-            value = self.node(self.next_event(), depth)
-            value.line = key.line
+                found = "a key is empty, or is a list or mapping"
+                raise BayesError(found, "Write a name, in quotes if need be.", f"{self.file}:{line}")
+            value = Node(self._content(self.next_event(), depth), self.file, line)
             if name == "<<" and not getattr(event, "style", True):
                 for source in value.value if isinstance(value.value, list) else [value]:
                     merged |= {k: v for k, v in source.mapping("<<", "<<: *name").items() if k not in merged}
             elif name in own:
                 found = f"{quoted(name)} is given twice, first on line {own[name].line}"
-                self.problems.errors.append(key.error(found, "Remove or rename one of them."))
+                self.problems.errors.append(value.error(found, "Remove or rename one of them."))
             else:
                 own[name] = value
         return merged | own if merged else own
