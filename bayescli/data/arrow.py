@@ -29,7 +29,7 @@ def parse(
         return None
     numbers = [np.concatenate([_doubles(piece) for piece in table[str(i)].chunks]) for i in numeric]
     for i, values in zip(numeric, numbers, strict=True):
-        if np.count_nonzero(np.abs(values) <= limits.MAGNITUDE) != len(table) - table[str(i)].null_count:
+        if np.count_nonzero(np.abs(values) <= float(limits.MAGNITUDE)) != len(table) - table[str(i)].null_count:
             return None
     labelled = [_coded(table[str(i)].chunks) for i in coded]
     # Rows with nothing in any of these columns may be wholly empty, and those are counted apart.

@@ -88,9 +88,11 @@ class Block:
         """This block without what has been parsed from it, to keep."""
         return self
 
-    def tallied(self, column: int, expected: Sequence[str]) -> dict[str, int]:
-        """How often each cell occurs. `expected` are the cells that earlier blocks held."""
-        return Counter(self.cells(column))
+    def tallied(self, columns: Sequence[int], expected: Sequence[str]) -> list[dict[str, int]]:
+        """How often each cell of each column occurs. `expected` are the cells that earlier blocks held."""
+        if self.layout.separator != ONE_COLUMN and (parsed := self.read_regular([], columns)):
+            return [dict(zip(labels, np.bincount(codes).tolist(), strict=True)) for labels, codes in parsed.text]
+        return [Counter(self.cells(column)) for column in columns]
 
     def read(self, numeric: Sequence[int], text: Sequence[int]) -> Parsed:
         """Columns of doubles, with NaN where missing, and columns of text."""
@@ -152,20 +154,17 @@ class DelimitedBlock(Block):
             return super().first_cells(column, most)
         return self._head.cells(column)[:most] or super().first_cells(column, most)
 
-    def tallied(self, column: int, expected: Sequence[str]) -> dict[str, int]:
-        if self.layout.separator != ONE_COLUMN:
-            if parsed := self.read_regular([], [column]):
-                [(labels, codes)] = parsed.text
-                return dict(zip(labels, np.bincount(codes).tolist(), strict=True))
-        elif len(self.text) >= _LONG and len(known := dict.fromkeys(expected or self._head.cells(0))) <= 8:
+    def tallied(self, columns: Sequence[int], expected: Sequence[str]) -> list[dict[str, int]]:
+        plain = self.layout.separator == ONE_COLUMN and len(self.text) >= _LONG
+        if columns and plain and len(known := dict.fromkeys(expected or self._head.cells(0))) <= 8:
             # Searching for a few known lines makes no string for each. It holds if they account for every byte.
             raw, counts = self.text.encode(), dict.fromkeys(known, 0)
             for cell in sorted(known, key=len, reverse=True):
                 longer = sum(n for other, n in counts.items() if other.endswith(cell))
                 counts[cell] = _occurrences(raw, f"{cell}\n".encode()) - longer
             if sum((len(cell.encode()) + 1) * n for cell, n in counts.items()) == len(raw):
-                return {cell: n for cell, n in counts.items() if n}
-        return super().tallied(column, expected)
+                return [{cell: n for cell, n in counts.items() if n}]
+        return super().tallied(columns, expected)
 
     def read_regular(self, numeric: Sequence[int], text: Sequence[int]) -> Parsed | None:
         layout = self.layout

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
+from bayescli import limits
 from bayescli.data.blocks import Block
 from bayescli.data.header import unnamed
 from bayescli.data.numerals import is_missing
@@ -92,21 +93,27 @@ class Log(Source):
             self._missing += len(slots) - len(data)
             self._seen += len(data)
             if data:
-                yield Run(data, partial(_place, block, slots, len(columns)))
+                yield Run(
+                    data,
+                    block.place
+                    if len(data) == len(block.lines) == len(slots)
+                    else partial(_place, block, slots, len(columns)),
+                )
             if fault:
                 raise fault
 
     def tally(self) -> Tally:
         tally: Tally = {}
         for block in self._blocks():
+            columns = []
             for column in self._columns():
-                if self.ordered and self._experiment(column) in self.vocabulary.numeric:
-                    values = self._numbers(block, column)
-                    if values:
-                        tally.setdefault(self._experiment(column), Counter()).update(values)
-                        self._seen += len(values)
-                        continue
-                for cell, times in self._tallied(block, column).items():
+                if self.ordered and (values := self._numbers(block, column)):
+                    tally.setdefault(self._experiment(column), Counter()).update(values)
+                    self._seen += len(values)
+                else:
+                    columns.append(column)
+            for column, cells in zip(columns, self._tallied(block, columns), strict=True):
+                for cell, times in cells.items():
                     if datum := self._meaning(block, column, cell):
                         add_to(tally, datum, times)
                         self._seen += times
@@ -180,11 +187,23 @@ class Log(Source):
             return None
         return list(values.astype(int if experiment.kind == "counts" else float).tolist())
 
-    def _tallied(self, block: Block, column: Column) -> dict[str, int]:
+    def _tallied(self, block: Block, columns: list[Column]) -> list[dict[str, int]]:
+        positions = [column.position for column in columns]
         if self.count_column is None:
-            return block.tallied(column.position, list(islice(self._known.get(column, ()), 100)))
+            return block.tallied(positions, list(islice(self._known.get(columns[0], ()), 100)) if columns else [])
+        counts = block.layout.index(self.count_column)
+        if parsed := block.read_regular([counts], positions):
+            [times] = parsed.numbers
+            if np.all((times >= 0) & (times % 1 == 0)) and times.sum() <= limits.COUNT:
+                sums = (np.bincount(codes, times).astype(int).tolist() for _, codes in parsed.text)
+                return [
+                    dict(zip(coded.labels, each, strict=True)) for coded, each in zip(parsed.text, sums, strict=True)
+                ]
+        return [self._counted(block, column, counts) for column in columns]
+
+    def _counted(self, block: Block, column: Column, count_column: int) -> dict[str, int]:
         layout = self._table.layout
-        pairs = list(zip(block.cells(column.position), block.cells(layout.index(self.count_column)), strict=True))
+        pairs = list(zip(block.cells(column.position), block.cells(count_column), strict=True))
         counts: Counter[str] = Counter()
         for (cell, times), rows in Counter(pairs).items():
             try:

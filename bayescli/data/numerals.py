@@ -71,5 +71,5 @@ class Numerals:
         except ValueError:
             return None
         marked_missing = cells.count("") + cells.count("NA")
-        fits = len(values) == len(cells) == np.count_nonzero(np.abs(values) <= limits.MAGNITUDE) + marked_missing
+        fits = len(values) == len(cells) == np.count_nonzero(np.abs(values) <= float(limits.MAGNITUDE)) + marked_missing
         return values if fits else None

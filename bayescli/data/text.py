@@ -82,10 +82,11 @@ def _chunks(path: str, reading: Reading) -> Iterator[Chunk]:
             if len(pending) + (piece.find("\n") + 1 or len(piece)) > limits.LINE_CHARACTERS:
                 found = f"this line is longer than {limits.LINE_CHARACTERS:,} characters"
                 raise BayesError(found, "Put one observation on each line.", f"{display_name(path)}:{line}")
-            whole, newline, pending = (pending + piece).rpartition("\n")
-            if newline:
-                yield Chunk(whole + newline, line)
-                line += whole.count("\n") + 1
+            end = piece.rfind("\n") + 1
+            if end:
+                yield Chunk(pending + piece[:end], line)
+                pending, line = "", line + piece.count("\n")
+            pending += piece[end:]
     except BayesError as error:
         raise error.at(display_name(path)) from None
     if pending:

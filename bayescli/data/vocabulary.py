@@ -10,6 +10,9 @@ from bayescli.spec.labels import Labels
 from bayescli.spec.numbers import label_number, number_text, parse_number, require_count
 from bayescli.spec.types import Datum, Experiment, Scale, Spec, Value, exact_value
 
+# What a double holds as well as a fraction would.
+_PLAIN = re.compile(r"-?[0-9]{1,14}(\.[0-9]{1,30})?")
+
 
 def check_on_scale(value: float, scale: Scale | None) -> None:
     if scale and not scale.reach[0] <= value <= scale.reach[1]:
@@ -130,7 +133,11 @@ class Vocabulary:
             if label is None and numerals and name is not None and self.only_numbers(name):
                 label = self.outcomes[name].find(numerals.plain(text))
             return None if label is None else Datum(name, label)
-        value = numerals.read(text) if numerals else parse_number(text)
+        value: Fraction | float | None
+        if _PLAIN.fullmatch(text) and not (numerals and numerals.comma):
+            value = float(text)
+        else:
+            value = numerals.read(text) if numerals else parse_number(text)
         return None if value is None else Datum(name, self.number(self.experiments[name or ""], value))
 
     def _prefixed(self, text: str) -> list[tuple[str, str]]:

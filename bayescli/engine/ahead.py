@@ -75,18 +75,21 @@ def _beta_binomial(trials: int, a: Fraction, b: Fraction) -> Column:
 
 
 def _mixed_binomial(belief: Column, chance: Column, miss: Column, trials: int) -> Column:
-    if isinstance(belief, ExactColumn) and isinstance(chance, ExactColumn) and trials * len(belief) <= 5000:
-        if isinstance(belief * product([(chance, trials)]), ExactColumn):
-            orders = (total_probability(belief, product([(chance, k), (miss, trials - k)])) for k in range(trials + 1))
-            return column_of([times(Fraction(comb(trials, k)), each) for k, each in enumerate(orders)])
+    small = isinstance(belief, ExactColumn) and trials * len(belief) <= 5000
+    if small and isinstance(belief * product([(chance, trials)]), ExactColumn):
+        orders = (total_probability(belief, product([(chance, k), (miss, trials - k)])) for k in range(trials + 1))
+        return column_of([times(Fraction(comb(trials, k)), each) for k, each in enumerate(orders)])
     if len(belief) * trials > 50 * limits.EVALUATIONS:
         raise BayesError("the hypotheses times --next are past the limit of 1e11", "Use a coarser grid.")
     sums = np.full(trials + 1, -inf)
-    for start in range(0, len(belief), SLICE):
-        part = slice(start, start + SLICE)
+    k = np.arange(trials + 1.0)
+    parts = [slice(start, start + SLICE) for start in range(0, len(belief), SLICE)]
+    for part in sorted(parts, key=lambda part: -belief.in_logs.relative[part.start]):
         weights, hits, misses = (column.in_logs.take(part).logs for column in (belief, chance, miss))
-        sums = np.logaddexp(sums, _log_orders(weights, hits, misses, trials))
-    return LogColumn(sums + log_choose(trials, np.arange(trials + 1.0))).normalised()
+        # Most of a fine grid cannot reach the last digit of any sum.
+        if not np.all(weights.max() + k * hits.max() + (trials - k) * misses.max() < sums - 48):
+            sums = np.logaddexp(sums, _log_orders(weights, hits, misses, trials))
+    return LogColumn(sums + log_choose(trials, k)).normalised()
 
 
 def _log_orders(weights: Array, hit: Array, miss: Array, trials: int) -> Array:

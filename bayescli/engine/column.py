@@ -18,7 +18,7 @@ SLICE = 1 << 15
 
 
 def _affordable(bits: int, rows: int) -> bool:
-    return bits <= 14_000 and (bits + 64) * rows <= 6_000_000
+    return bits <= 6000 and (bits + 64) * rows <= 6_000_000
 
 
 class ExactColumn:
@@ -110,7 +110,10 @@ class LogColumn:
         return Log(self.shift + self._sum[0] + self._sum[1])
 
     def normalised(self) -> "Column":
-        return LogColumn(self.relative - self._sum[0], -self._sum[1])
+        top, excess = self._sum
+        normalised = LogColumn(self.relative - top if top else self.relative, -excess)
+        normalised._sum = 0.0, excess
+        return normalised
 
     def take(self, rows: Array) -> "Column":
         return LogColumn(self.relative[rows], self.shift)

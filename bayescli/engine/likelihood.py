@@ -7,7 +7,7 @@ from functools import cached_property
 from math import inf
 
 from bayescli import limits
-from bayescli.engine.column import EXACT_ROWS, Column, LogColumn, column_of, from_logs, product
+from bayescli.engine.column import EXACT_ROWS, SLICE, Column, LogColumn, column_of, from_logs, product
 from bayescli.engine.forecast import log_bins
 from bayescli.engine.hypotheses import Axis, Hypotheses
 from bayescli.errors import BayesError
@@ -55,14 +55,14 @@ class RowLikelihood:
         if self.size <= EXACT_ROWS and all(axis.rational for axis in varying):
             sums = map(sum, zip([fixed] * self.size, *(axis.exact(self.size) for axis in varying), strict=True))
             return column_of([Fraction(1 - total if outcome == row.rest else total) for total in sums])
-        total = np.full(self.size, float(fixed))
-        for axis in varying:
-            total += axis.take(slice(0, self.size))
-        if outcome != row.rest:
-            return LogColumn(np.log(total, out=total))
-        if len(terms) > 1:
-            total[total > 1 - 1e-15] = 1
-        return LogColumn(np.log1p(np.negative(total, out=total), out=total))
+        logs = np.empty(self.size)
+        for start in range(0, self.size, SLICE):
+            part = slice(start, min(start + SLICE, self.size))
+            total = sum((axis.take(part) for axis in varying), np.float64(fixed))
+            if outcome == row.rest and len(terms) > 1:
+                total = np.where(total > 1 - 1e-15, 1.0, total)
+            logs[part] = np.log1p(-total) if outcome == row.rest else np.log(total)
+        return LogColumn(logs)
 
 
 class FamilyLikelihood:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf, isfinite, log, sqrt
 
 from bayescli import limits
@@ -12,7 +12,7 @@ from bayescli.engine.hypotheses import Axis
 from bayescli.engine.likelihood import FamilyLikelihood
 from bayescli.engine.probability import Log, Probability
 from bayescli.engine.rules import total_probability
-from bayescli.engine.search import crossing, densest_ranges
+from bayescli.engine.search import crossing, densest_ranges, refined_ranges
 from bayescli.engine.summary import TIE, IntervalKind, Real, Summary, summarise_points
 from bayescli.engine.tilting import log_tilted_sums
 from bayescli.errors import BayesError
@@ -62,7 +62,10 @@ class Mixture:
         tail = (1 - kind.mass) / 2
         mass = kind.mass
         if kind.hdi:
-            found, mass = densest_ranges(self.log_density, self.cdf, self._probes(), kind.mass)
+            rough = self._sketch or self
+            found, mass = densest_ranges(rough.log_density, rough.cdf, rough._probes(), kind.mass)
+            if self._sketch:
+                found, mass = refined_ranges(self.log_density, self.cdf, found, kind.mass)
         else:
             found = [(self.quantile(tail, 1 - tail), self.quantile(1 - tail, tail))]
             if self.discrete:
@@ -95,6 +98,7 @@ class Mixture:
                 return float(np.ravel(value)[0]) + 0.0
         side = int(above < below)
 
+        @cache
         def reached(x: float) -> float:
             tail = float(self._mixed(lambda family: family.log_tails(np.full((1, 1), x))[side], 1, chosen)[0])
             gap = log(above) - tail if side else tail - log(below)
@@ -106,6 +110,10 @@ class Mixture:
             # By Cantelli's inequality no quantile lies further out than this.
             low = max(low, self.mean - self.sd * sqrt(above / below) * 1.01 - self.discrete)
             high = min(high, self.mean + self.sd * sqrt(below / above) * 1.01 + self.discrete)
+        if self._sketch and not self.discrete and isfinite(guess := self._sketch.quantile(below, above)):
+            gap = 1e-3 * (self._sketch.quantile(0.75, 0.25) - self._sketch.quantile(0.25, 0.75))
+            if reached(guess - gap) < 0 <= reached(guess + gap):
+                low, high = guess - gap, guess + gap
         if self.discrete:
             low, high = float(np.floor(low)), float(np.ceil(high))
         found = crossing(reached, low, high, self.discrete)
@@ -124,7 +132,7 @@ class Mixture:
         within = float(np.exp(log_sum(self._logs[finite])))
         means, variances = self._moments[:, lows < inf]
         weights = self._weights[lows < inf]
-        count = weights @ (means + 8 * np.sqrt(variances)) - low + 16
+        count = float(weights @ (means + 8 * np.sqrt(variances))) - low + 16
         while count < 2 * limits.LISTED_OUTCOMES:
             logs = self._log_masses(low, int(min(count, limits.LISTED_OUTCOMES)))
             enough = np.flatnonzero(within - np.cumsum(np.exp(logs)) < UNLISTED)
@@ -185,7 +193,7 @@ class Mixture:
     def _tilted_masses(self, x: Array) -> tuple[Array, Array]:
         """The masses from the hypotheses inside the argument's range, and those at its edge, which are left."""
         slopes, heights = self.likelihood.evaluate(lambda f: [f.log_ratio(), f.log_density(x[0])], 2, self._possible)
-        inside = np.isfinite(slopes)
+        inside = np.isfinite(slopes) & np.isfinite(heights)
         if not inside.any():
             return np.full(len(x), -inf), self._possible
         slopes, heights, chosen = slopes[inside], heights[inside], self._possible[inside]
@@ -219,6 +227,16 @@ class Mixture:
         if not len(points):
             raise BayesError("no finite value is possible, so there is no most probable range", "Leave out --hdi.")
         return np.unique(np.concatenate([points, (points[1:] + points[:-1]) / 2]))
+
+    @cached_property
+    def _sketch(self) -> "Mixture | None":
+        """Where there are very many hypotheses, an even sample of them, to find roughly where an answer lies."""
+        if len(self._weighty) < 20_000:
+            return None
+        cumulative = np.cumsum(np.exp(self._logs[self._weighty]))
+        picks = np.searchsorted(cumulative, (np.arange(2000) + 0.5) / 2000 * cumulative[-1])
+        counts = np.bincount(self._weighty[picks], minlength=len(self._logs))
+        return Mixture(self.likelihood, LogColumn(np.log(counts / 2000)))
 
     @cached_property
     def _weights(self) -> Array:

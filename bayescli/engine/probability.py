@@ -48,4 +48,7 @@ def ratio(a: Probability, b: Probability) -> Probability:
 
 
 def as_double(value: Number) -> float:
-    return float(Log(log_of(value))) if isinstance(value, Fraction) and value > 1e300 else float(value)
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf

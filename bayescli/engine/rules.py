@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bayescli.engine.column import Column
+from bayescli.engine.column import SLICE, Column, column_of
 from bayescli.engine.probability import Probability
 
 
@@ -17,7 +17,10 @@ class BayesTable(NamedTuple):
 
 def total_probability(belief: Column, likelihood: Column) -> Probability:
     """The prior predictive or the posterior predictive, according to the belief given."""
-    return (belief * likelihood).total()
+    if len(belief) <= SLICE:
+        return (belief * likelihood).total()
+    parts = [slice(start, start + SLICE) for start in range(0, len(belief), SLICE)]
+    return column_of([total_probability(belief.in_logs.take(p), likelihood.in_logs.take(p)) for p in parts]).total()
 
 
 def bayes_table(prior: Column, likelihood: Column) -> BayesTable:

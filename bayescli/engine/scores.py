@@ -76,10 +76,10 @@ class Card:
         if predicted.leaks:
             self.leaked += float(p[-2:].sum())
             p = p[:-2]
-        bins = (p * (_BINS + 1e-9)).astype(np.intp)
-        hits = bins[predicted.happened, np.arange(p.shape[1])]
-        for total, (where, weights) in zip(self._bins, [(bins, None), (bins, p.ravel()), (hits, None)], strict=True):
-            total += np.bincount(where.ravel(), weights, _BINS + 1)
+        for k, row in enumerate(p):
+            bins = (row * (_BINS + 1e-9)).astype(np.intp)
+            for total, weights in zip(self._bins, (None, row, predicted.happened == k), strict=True):
+                total += np.bincount(bins, weights, _BINS + 1)
 
     @property
     def means(self) -> list[float]:

@@ -28,8 +28,8 @@ def crossing(rising: Callable[[float], float], low: float, high: float, whole: b
             high, above, below, side = x, value, below / 2 if side > 0 else below, 1
         else:
             low, below, above, side = x, value, above / 2 if side < 0 else above, -1
-        if value == 0 and not whole and rising(x - abs(x) * 1e-14) < 0:
-            break
+        if not whole and abs(value) < 1e-13 and rising(x - (high - low) * 1e-3 - abs(x) * 1e-9) < -1e-13:
+            return float(x)
     return float(high)
 
 
@@ -69,3 +69,20 @@ def densest_ranges(
     depth = crossing(lambda depth: held(ranges(top + 1 - depth)) - mass, 1.0, top + 2 - float(finite.min()))
     ends = ranges(top + 1 - depth - 1e-13)
     return list(zip(ends[::2], ends[1::2], strict=True)), held(ends)
+
+
+def refined_ranges(
+    log_density: Callable[[Array], Array], cdf: Callable[[Array], Array], rough: list[tuple[float, float]], mass: float
+) -> tuple[list[tuple[float, float]], float]:
+    """Newton's method on ends that are nearly right: equal density at each, and the mass between them."""
+    ends = np.ravel(rough)
+    signs, step = np.resize([-1.0, 1.0], len(ends)), np.repeat(np.diff(ends)[::2], 2) * 2e-3
+    slopes = (log_density(ends + step) - log_density(ends - step)) / (2 * step)
+    # An end at the edge of what is possible stays there.
+    moves = np.where(np.isfinite(slopes) & (slopes * signs < 0), 1 / slopes, 0.0)
+    for _ in range(5 if moves.any() else 0):
+        heights = np.where(moves != 0, log_density(ends), 0.0)
+        gains = signs * np.exp(heights) * moves
+        level = (mass - signs @ cdf(ends) + gains @ heights) / gains.sum()
+        ends = ends + (level - heights) * moves
+    return list(zip(ends[::2].tolist(), ends[1::2].tolist(), strict=True)), float(signs @ cdf(ends))

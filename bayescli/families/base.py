@@ -1,11 +1,13 @@
 """What every family provides."""
 
 from fractions import Fraction
+from itertools import pairwise
 from math import inf
 from typing import Any, ClassVar, NamedTuple
 
 from bayescli import limits
 from bayescli.errors import BayesError
+from bayescli.families.functions import log_sum
 from bayescli.lazy import Array, np
 
 
@@ -97,7 +99,7 @@ class Family:
         raise NotImplementedError
 
     def _log_tails(self, x: Array) -> tuple[Array, Array]:
-        """By adding up the masses, for bounded counts that have no better way."""
+        """By adding up the masses between the values asked for: for bounded counts that have no better way."""
         low, high = self.support()
         first, last = int(np.min(low)), int(np.max(high))
         if last - first > limits.LISTED_OUTCOMES:
@@ -105,12 +107,15 @@ class Family:
                 f"this {self.name} has more than {limits.LISTED_OUTCOMES:,} possible counts to add up",
                 "Use a normal likelihood for counts this large.",
             )
-        lower = upper = np.full(np.broadcast(x, low, high).shape, -inf)
-        for k in range(first, last + 1):
-            mass = self.log_density(np.float64(k))
-            lower = np.logaddexp(lower, np.where(k <= x, mass, -inf))
-            upper = np.logaddexp(upper, np.where(k > x, mass, -inf))
-        return lower, upper
+        ends = np.unique(np.append(x[~np.isnan(x)], last))
+        width = np.size(self.log_density(np.float64(first)))
+        sums, step = np.full((len(ends) + 1, width), -inf), 100_000 // width + 1
+        for i, (start, end) in enumerate(pairwise([first - 1, *ends.astype(int).tolist()])):
+            for k in range(start + 1, end + 1, step):
+                masses = self.log_density(np.arange(k, min(k + step, end + 1), dtype=float)[:, None])
+                sums[i] = np.logaddexp(sums[i], log_sum(masses, axis=0))
+        at = np.minimum(np.searchsorted(ends, x), len(ends) - 1), np.arange(width)
+        return np.logaddexp.accumulate(sums)[at], np.logaddexp.accumulate(sums[::-1])[::-1][1:][at]
 
 
 def modest(power: Fraction | int, *bases: Fraction) -> bool:

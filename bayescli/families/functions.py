@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 
 from bayescli.lazy import Array, np, special
 
 _UNDERFLOW = 1e-280
+_TABLED = 1 << 18
 
 
 def log_gamma(x: Array) -> Array:
-    # Importing scipy takes as long as half a million calls to math.lgamma.
-    if np.size(x) > 200_000:
+    # A short list does not repay the import of scipy.
+    if np.size(x) > 2000:
         return special.gammaln(x)
     values = [math.lgamma(v) if 0 < v < 1e300 else math.inf for v in np.ravel(x).tolist()]
     return np.reshape(values, np.shape(x))
@@ -48,9 +50,11 @@ def log_rising(a: Array, k: Array) -> Array:
     """log of a (a + 1) ... (a + k - 1). Two log-gammas would cancel when a is large."""
     a = np.asarray(a, float)
     b = a + k
+    if np.all(a <= 1000):
+        return log_gamma(b) - log_gamma(a)
     stirling = (a - 0.5) * np.log1p(k / a) + k * (np.log(b) - 1) + (1 / b - 1 / a) / 12
-    stirling -= (b**-3 - a**-3) / 360
-    return stirling if np.all(a > 500) else np.where(a > 500, stirling, log_gamma(b) - log_gamma(a))
+    stirling -= (1 / (b * b * b) - 1 / (a * a * a)) / 360
+    return stirling if np.all(a > 1000) else np.where(a > 1000, stirling, log_gamma(b) - log_gamma(a))
 
 
 def rising(a: Fraction, k: int) -> Fraction:
@@ -58,7 +62,16 @@ def rising(a: Fraction, k: int) -> Fraction:
     return Fraction(math.prod(range(top, top + k * bottom, bottom)), bottom**k)
 
 
+@cache
+def _log_factorials() -> Array:
+    return special.gammaln(np.arange(1.0, _TABLED + 1))
+
+
 def log_choose(n: Array, k: Array) -> Array:
+    if np.broadcast(n, k).size > 20_000 and np.max(n) < _TABLED:
+        # A large grid asks for the same few factorials over and over.
+        top, bottom, rest = (_log_factorials().take(np.asarray(m, np.intp), mode="clip") for m in (n, k, n - k))
+        return top - bottom - rest
     k = np.minimum(k, n - k)
     return log_rising(n - k + 1, k) - log_gamma(k + 1)
 

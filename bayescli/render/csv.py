@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import chain
 
 from bayescli.lazy import Array, np
 from bayescli.render.json import number_rows
 from bayescli.render.numbers import Style, full_text
-from bayescli.render.text import visible
+from bayescli.render.text import visible, written
 from bayescli.report.blocks import Block, Cell, Table
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -33,15 +34,14 @@ def render(blocks: Iterable[Block], style: Style) -> str:
     keys = dict.fromkeys(key for record in records for key in record if key not in ("label", "quantity", "value"))
     header = [*(keys or ["table"]), "label", "quantity", "value", "text", *(["fraction"] if style.fractions else [])]
     lines = [",".join(header)]
-    fields: dict[Cell, str] = {None: ""}
+    text = cache(field)
     for record in records:
         value = record["value"]
         if isinstance(value, str):
             record["text"], record["value"] = value, None
-        record["fraction"] = str(value) if style.fractions and isinstance(value, Fraction) else None
-        cells = [record.get(key) for key in header]
-        fields |= {cell: field(cell) for cell in cells if isinstance(cell, str) and cell not in fields}
-        lines.append(",".join(fields[c] if isinstance(c, str | None) else full_text(c, style) for c in cells))
+        elif style.fractions and isinstance(value, Fraction):
+            record["fraction"] = str(value)
+        lines.append(",".join(written(list(map(record.get, header)), text, lambda number: full_text(number, style))))
     return "\n".join(lines) + "\n"
 
 

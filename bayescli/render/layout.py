@@ -1,7 +1,7 @@
 """Fitting a table to the terminal. Labels wrap and columns move down to a second table; nothing is ever cut."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -70,12 +70,16 @@ def fit(columns: Sequence[Column], labels: int, room: int) -> list[Fitted]:
         return room - sum(widths) - GAP * (len(widths) - 1)
 
     every, bars = list(range(len(columns))), sum(column.has_bar for column in columns)
-    attempts = [natural, *(narrowed(width) for width in range(room, 15, -2))]
-    for widths in attempts:
+
+    def attempts(least: int) -> Iterator[list[int]]:
+        yield natural
+        yield from map(narrowed, range(max(min(room, max(natural)), least), least - 1, -1))
+
+    for widths in attempts(16):
         bar = min((spare(widths) // bars - 1) if bars else 0, _BAR // min(bars or 1, 2))
         if spare(widths) >= 0 and (not bars or bar >= _SHORT_BAR):
             return [Fitted(every, widths, bar)]
-    for widths in [*attempts, narrowed(14), narrowed(12), narrowed(10)]:
+    for widths in attempts(10):
         if spare(widths) >= 0:
             return [Fitted(every, widths, 0)]
     widths = narrowed(max(room // (labels + 2), 6))

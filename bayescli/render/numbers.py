@@ -49,9 +49,9 @@ def full_text(value: Number, style: Style) -> str:
     if isinstance(value, int):
         return str(value)
     double = as_double(value)
-    if value and not 1e-300 < abs(double) < 1e300 and not isinstance(value, float):
-        logs = isinstance(value, Log) and not abs(value.log) <= 1e14
-        return ("" if math.isnan(double) else repr(double)) if logs else number_text(value, Style(style.digits or 17))
+    beyond_doubles = not 1e-300 < abs(double) < 1e300 and value
+    if beyond_doubles and (isinstance(value, Fraction) or (isinstance(value, Log) and abs(value.log) <= 1e14)):
+        return number_text(value, Style(style.digits or 17))
     if not math.isfinite(double):
         return "" if math.isnan(double) else repr(double)
     return number_text(value, Style(style.digits)) if style.digits else repr(double).removesuffix(".0")

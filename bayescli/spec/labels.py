@@ -23,6 +23,8 @@ class Labels:
     def find(self, text: str) -> str | None:
         if text in self.labels:
             return text
+        if not self.labels:
+            return None
         if text.strip() in self.labels:
             return text.strip()
         fits = self._by_folded.get(folded(text)) or self._by_number.get(label_number(text), [])

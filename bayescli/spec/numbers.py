@@ -53,7 +53,7 @@ def require_number(text: str) -> Fraction:
 def require_real(text: str) -> Fraction:
     """A number that will be computed with as a double."""
     value = require_number(text)
-    if value and not 1 / limits.MAGNITUDE <= abs(value) <= limits.MAGNITUDE:
+    if value and max(abs(value), 1 / abs(value)) > limits.MAGNITUDE:
         raise BayesError(
             f"the number {quoted(text)} is past the limit",
             "Change the units, so that its size lies between 1e-100 and 1e100.",

@@ -35,6 +35,9 @@ class Link:
     def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
         raise NotImplementedError
 
+    def log_likelihood(self, theta: Array, sample: Sample) -> Array:
+        return self.row_logs(theta, sample.x, sample.level) @ sample.weight
+
     def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
         """The log likelihood of each draw, and its gradient."""
         raise NotImplementedError
@@ -183,12 +186,13 @@ class MultinomialLogit(Link):
         return theta.ravel()
 
     def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
-        eta = self._logits(theta, x)
-        own = eta[level, :, np.arange(len(level))].T
-        return own - np.log(np.exp(eta, out=eta).sum(axis=0))
+        return self._softmax(theta, x, level, np.float64)[0]
+
+    def log_likelihood(self, theta: Array, sample: Sample) -> Array:
+        return self._softmax(theta, sample.x, sample.level, _precision(sample))[0].astype(float) @ sample.weight
 
     def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
-        logs, gradient, _ = self._fitted(theta, sample, np.float32)
+        logs, gradient, _ = self._fitted(theta, sample, _precision(sample))
         return logs, gradient
 
     def curvature(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
@@ -232,13 +236,23 @@ class MultinomialLogit(Link):
         eta -= eta.max(axis=0)
         return eta
 
+    def _softmax(self, theta: Array, x: Array, level: Array, precision: Array) -> tuple[Array, Array, Array]:
+        """Each row's log likelihood; then the probabilities of all levels, and what they must be divided by."""
+        eta = self._logits(theta, x, precision)
+        own = np.einsum("kdn,kn->dn", eta, (np.arange(self.levels)[:, None] == level).astype(precision))
+        totals = np.exp(eta, out=eta).sum(axis=0)
+        return own - np.log(totals), eta, totals
+
     def _fitted(self, theta: Array, sample: Sample, precision: Array) -> tuple[Array, Array, Array]:
-        p = self._logits(theta, sample.x, precision)
-        own = p[sample.level, :, np.arange(len(sample.level))].T
-        totals = np.exp(p, out=p).sum(axis=0)
+        logs, p, totals = self._softmax(theta, sample.x, sample.level, precision)
         p /= totals
         x = np.vstack([np.ones(len(sample.level)), sample.x]) * sample.weight
         expected = (p.reshape(-1, x.shape[1]) @ x.T.astype(precision)).reshape(self.levels, len(theta), -1)
         residual = ((np.arange(self.levels)[:, None] == sample.level) @ x.T)[:, None] - expected
         gradient = np.tensordot(residual, self.contrasts, (0, 0)).transpose(0, 2, 1).reshape(len(theta), -1)
-        return (own - np.log(totals)).astype(float) @ sample.weight, gradient, p
+        return logs.astype(float) @ sample.weight, gradient, p
+
+
+def _precision(sample: Sample) -> Array:
+    """Single precision is three times as quick, and good enough for a sampler unless weights magnify its error."""
+    return np.float32 if sample.weight.max() < 100 else np.float64

@@ -96,12 +96,9 @@ class Posterior:
         return float(np.std(whole - self._log_likelihood(theta), ddof=1))
 
     def _log_likelihood(self, theta: Array) -> Array:
-        x, level, weight = self.sample
-        parts = _slices(len(theta), 32_768 // len(level))
-        return (
-            np.concatenate([self.link.row_logs(theta[p], x, level) @ weight for p in parts])
-            + self._correction(theta)[0]
-        )
+        parts = _slices(len(theta), 32_768 // len(self.sample.level))
+        logs = np.concatenate([self.link.log_likelihood(theta[part], self.sample) for part in parts])
+        return logs + self._correction(theta)[0]
 
     def _correction(self, theta: Array) -> tuple[Array, Array]:
         offset = theta - self.mode

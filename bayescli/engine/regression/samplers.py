@@ -51,10 +51,10 @@ class Importance(Sampler):
     """A Student-t proposal fitted to the posterior, on shifted lattices. Quick, but only in few dimensions."""
 
     stages = 12
-    _DF = 12
 
     def __init__(self, posterior: Posterior) -> None:
         super().__init__(posterior)
+        self._df = 10 + posterior.size
         primes = [n for n in range(2, 1300) if all(n % d for d in range(2, isqrt(n) + 1))]
         self._steps = np.sqrt(primes[: posterior.size + 1]) % 1
         self._shifts = self.random.random((CHAINS, 1, posterior.size + 1))
@@ -74,10 +74,10 @@ class Importance(Sampler):
         points = (self._shifts + np.arange(self._used, self._used + each // 2)[:, None] * self._steps) % 1
         self._used += each // 2
         points = np.clip(1 - np.abs(2 * points - 1), 1e-15, 1 - 1e-15)
-        z = special.ndtri(points[..., 1:]) / np.sqrt(special.gammaincinv(self._DF / 2, points[..., :1]) * 2 / self._DF)
+        z = special.ndtri(points[..., 1:]) / np.sqrt(special.gammaincinv(self._df / 2, points[..., :1]) * 2 / self._df)
         z = np.concatenate([z, -z], axis=1).reshape(-1, len(self.centre))
         free = self.centre + z @ self.factor.T
-        logs = self.posterior.log_density(free) + (self._DF + z.shape[1]) / 2 * np.log1p((z * z).sum(axis=1) / self._DF)
+        logs = self.posterior.log_density(free) + (self._df + z.shape[1]) / 2 * np.log1p((z * z).sum(axis=1) / self._df)
         self._top = logs.max() if self._top is None else self._top
         weights = np.nan_to_num(np.exp(logs - self._top))
         free[weights == 0] = self.centre
