@@ -9,7 +9,8 @@ from bayescli.cli.fitting import NOT_HERE, Training, check_options, training_of
 from bayescli.cli.options import Data, Showing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session
-from bayescli.data.rows import FileRows, case_cells, read_rows, typed_cases
+from bayescli.data.cases import case_cells, typed_cases
+from bayescli.data.rows import FileRows, read_rows
 from bayescli.data.text import Reading
 from bayescli.engine.regression.linear import Linear
 from bayescli.engine.regression.validation import fit

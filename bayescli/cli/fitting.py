@@ -6,7 +6,8 @@ from typing import NamedTuple
 from bayescli.cli.options import Data, Showing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session, check_distinct
-from bayescli.data.rows import joined, read_rows, with_one_spelling
+from bayescli.data.categories import with_one_spelling
+from bayescli.data.rows import joined, read_rows
 from bayescli.data.text import Reading
 from bayescli.engine.regression.validation import fit
 from bayescli.errors import BayesError

@@ -169,7 +169,8 @@ class DelimitedBlock(Block):
     def read_regular(self, numeric: Sequence[int], text: Sequence[int]) -> Parsed | None:
         layout = self.layout
         separator = "\x1f" if layout.separator == ONE_COLUMN else layout.separator
-        if len(self.text) < _LONG or not (numeric or text) or (layout.separator == ONE_COLUMN and '"' in self.text):
+        awkward = layout.numerals.unsure or (layout.separator == ONE_COLUMN and '"' in self.text)
+        if len(self.text) < _LONG or not (numeric or text) or awkward:
             return None
         parse = import_module("bayescli.data.arrow").parse
         parsed = parse(self.text, separator, len(layout.header), numeric, text, layout.numerals.comma)

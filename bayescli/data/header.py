@@ -53,7 +53,7 @@ def _lone_header(above: list[Line], path: str, vocabulary: Vocabulary, reading: 
     """A title is set off by an empty line or has several words; the first line that is neither is the header."""
     titles = 0
     for line, below in pairwise(above):
-        if below.number == line.number + 1 and " " not in line.text.strip() and not line.text.startswith("#"):
+        if below.number == line.number + 1 and " " not in line.text.strip() and not line.text.startswith(("#", "sep=")):
             break
         titles += 1
     for line in above[: titles + 1]:

@@ -154,7 +154,7 @@ class Log(Source):
                 if near := absent.nearest(name, 0.8):
                     found_text = f"the column {quoted(name)} is nearly the experiment {quoted(near)}"
                     raise BayesError(found_text, "Correct it, or if it is something else rename it.", place)
-            return sorted(columns)
+            return columns
         if len(others) > 1 or (not others and len(layout.header) > 1):
             remedy = f"Name the one that holds the outcome with --column: {listed(others.values(), 'or', 30)}."
             raise BayesError("it is not clear which column to read", remedy, place)

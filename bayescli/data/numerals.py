@@ -26,19 +26,28 @@ class Numerals:
     def __init__(self, decimal: str | None = None) -> None:
         self.declared = decimal
         self.comma = decimal == "comma"
+        self.unsure = self._point = False
 
     def learn(self, text: str, separator: str) -> None:
-        """Look through these lines for a number that can only have a decimal comma."""
-        if self.comma or self.declared or "," not in text or (separator == "," and '"' not in text):
+        """Look through these lines for a number that shows which mark is decimal."""
+        if self.comma or self.declared:
             return
         bound = '"' if separator == "," else f'["\n{re.escape(separator)}]'
-        cells = re.finditer(f"{bound} *({_WITH_COMMA}) *(?={bound})", "\n" + text)
-        self.comma = any(not re.fullmatch(_EITHER_WAY, cell[1]) for cell in cells)
+
+        def shown(number: str) -> bool:
+            cells = re.finditer(f"{bound} *({number}) *(?={bound})", "\n" + text)
+            return any(not re.fullmatch(_EITHER_WAY, cell[1]) for cell in cells)
+
+        self.comma = "," in text and (separator != "," or '"' in text) and shown(_WITH_COMMA)
+        if separator == ";" and not self._point:
+            # Semicolons come from where a point may separate thousands.
+            self._point = "." in text and shown(r"[-+]?\d*\.\d+" + _END)
+            self.unsure = "." in text and not (self._point or self.comma)
 
     def plain(self, cell: str) -> str:
         """The cell with a decimal point and no grouping, if it is a number; else as it is."""
         cell = cell.strip()
-        if re.fullmatch(_EITHER_WAY, cell) and not self.declared and self.comma == ("." in cell):
+        if re.fullmatch(_EITHER_WAY, cell) and not self.declared and (self.unsure or self.comma == ("." in cell)):
             raise BayesError(
                 f"{quoted(cell)} is ambiguous: the mark may be a decimal one, or separate thousands",
                 "Give --decimal point or --decimal comma, or save the numbers with no thousands separator.",
@@ -62,7 +71,7 @@ class Numerals:
         text = "\n".join(["nan" if cell in ("", "NA") else cell for cell in cells])
         if self.comma and "." not in text:
             text = text.replace(",", ".")
-        elif self.comma:
+        elif self.comma or self.unsure:
             return None
         if not text.isascii() or text.encode().replace(b"nan", b"").translate(None, b"0123456789.eE+- \n"):
             return None

@@ -1,8 +1,7 @@
 """Rows of predictors and outcomes: for training, for testing, and as cases to predict."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bayescli.data.blocks import Block, Coded, Layout
@@ -12,8 +11,8 @@ from bayescli.data.text import Reading
 from bayescli.data.vocabulary import check_on_scale
 from bayescli.errors import BayesError, Note, counted, listed, quoted
 from bayescli.lazy import Array, np
-from bayescli.spec.labels import Labels, folded
-from bayescli.spec.numbers import label_number, number_text, require_real
+from bayescli.spec.labels import Labels
+from bayescli.spec.numbers import label_number, number_text
 from bayescli.spec.types import RegressionSpec, Rows, Scale
 
 
@@ -139,79 +138,3 @@ def joined(parts: Sequence[Rows]) -> Rows:
         np.concatenate([part.file + i for i, part in enumerate(parts)]),
         np.concatenate([part.line for part in parts]),
     )
-
-
-def with_one_spelling(rows: Rows, spec: RegressionSpec, note: Note) -> Rows:
-    """Categories that differ only in case are one, unless the spec lists the column under `categories`."""
-    columns = dict(rows.predictors)
-    for name, column in rows.predictors.items():
-        if column.dtype != object or name in spec.categories:
-            continue
-        counts = Counter(column.tolist())
-        keep = "If they are meant as typed, list the column under categories in the spec."
-        if len(counts) > max(10, rows.size / 2):
-            found = f"column {quoted(name)} is text, with {len(counts):,} different values such as {quoted(column[0])}"
-            raise BayesError(found, f"If they are numbers, remove their units. {keep}", rows.place(0))
-        usual: dict[str, str] = {}
-        for label in sorted(counts, key=lambda label: (-counts[label], label)):
-            first = usual.setdefault(folded(label), label)
-            place = rows.place(int(np.argmax(column == label))) if first != label else ""
-            # Genotypes such as AA, Aa and aa differ in nothing else.
-            if place and len(label) == 2 and label.lower() != "no":
-                found = f"in column {quoted(name)}, {quoted(label)} and {quoted(first)} differ only in case"
-                raise BayesError(found, f"Spell them alike. {keep}", place)
-            if place:
-                note(f"{place}: in column {quoted(name)}, took {quoted(label)} as {quoted(first)}")
-        if len(usual) < len(counts):
-            spelling = {label: usual[folded(label)] for label in counts}
-            columns[name] = np.array([spelling[label] for label in column], object)
-        if "NA" in counts:
-            note(f"{rows.files[0]}: in column {quoted(name)}, NA is a category; empty the cells if it means missing")
-    return rows._replace(predictors=columns)
-
-
-def typed_cases(texts: Sequence[str], is_text: Mapping[str, bool], every_predictor: Sequence[str]) -> Rows:
-    """`sat=400,hgpa=1`, once for each case. It may name other models' predictors too."""
-    known = Labels(every_predictor, "predictor")
-    columns: dict[str, list[str | float]] = {name: [] for name in is_text}
-    for text in texts:
-        try:
-            given = {}
-            for pair in re.split(r",(?=[^,=]*=)", text) if text else ():
-                name, equals, value = pair.partition("=")
-                if not equals or not value.strip() or not every_predictor or known.require(name) in given:
-                    example = ",".join(f"{name}=..." for name in known.labels)
-                    raise BayesError(f"cannot read {quoted(pair)}", f"Give each predictor once: --at {example}")
-                given[known.require(name)] = value.strip()
-            if absent := [name for name in is_text if name not in given]:
-                raise BayesError(f"there is no value for {listed(absent)}", "Give one for every predictor.")
-            for name, column in columns.items():
-                column.append(given[name] if is_text[name] else float(require_real(given[name])))
-        except BayesError as error:
-            raise error.at(f"--at {text}") from None
-    arrays = {name: np.array(column, object if is_text[name] else float) for name, column in columns.items()}
-    zeros = np.zeros(len(texts), int)
-    return Rows(arrays, zeros, zeros, tuple(f"--at {text}" for text in texts), np.arange(len(texts)), zeros)
-
-
-def case_cells(file: FileRows, lines: Array) -> Iterator[tuple[int, list[list[str]] | str]]:
-    """A block at a time: how many of these lines it has, and their cells as a clean file would hold them.
-
-    A block that is already clean, comma-separated and unquoted comes as its own text.
-    """
-    numerals = file.layout.numerals
-
-    def clean(cell: str) -> str:
-        return numerals.plain(cell) if numerals.comma and "," in cell else cell.strip()
-
-    for block in file.blocks:
-        text, size = block.text, block.text.count("\n")
-        start, end = np.searchsorted(lines, [block.first_line, block.first_line + size])
-        even = file.layout.separator == "," and text.count(",") == size * (len(file.layout.header) - 1)
-        padded = " " in text and re.search(r"(?:^|[,\n]) | [,\n]", text)
-        if end - start == size and even and not padded and '"' not in text:
-            yield size, text
-        elif end > start:
-            rows = np.searchsorted(block.lines, lines[start:end]).tolist()
-            columns = (block.cells(i) for i in range(len(file.layout.header)))
-            yield len(rows), [[clean(column[row]) for row in rows] for column in columns]

@@ -11,7 +11,7 @@ from bayescli.data import jsonlines
 from bayescli.data.blocks import ONE_COLUMN, Block, DelimitedBlock, Layout, split_rows, unclosed_quote, unquoted
 from bayescli.data.numerals import Numerals
 from bayescli.data.text import Chunk, Reading, display_name, read_chunks
-from bayescli.errors import counted, quoted
+from bayescli.errors import BayesError, counted, quoted
 from bayescli.spec.labels import folded
 
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -113,7 +113,7 @@ def _is_name(cell: str) -> bool:
 
 
 def _first_lines(chunk: Chunk, most: int) -> list[Line]:
-    found = re.finditer(r"^[^\S\n]*\S.*", chunk.text, re.MULTILINE)
+    found = re.finditer(r'^(?!"" *$)[^\S\n]*\S.*', chunk.text, re.MULTILINE)
     return [
         Line(match[0], chunk.line + chunk.text.count("\n", 0, match.start()))
         for _, match in zip(range(most), found, strict=False)
@@ -152,6 +152,20 @@ def _quotes_close(text: str) -> bool:
 
 
 def _accounted(layout: Layout, blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
-    yield from blocks
+    last = None
+    for last in blocks:
+        yield last
+    if last and layout.separator != ONE_COLUMN:
+        _refuse_totals(last)
     if layout.empty_rows:
         reading.note(f"{layout.name}: skipped {counted(layout.empty_rows, 'empty row')}")
+
+
+def _refuse_totals(block: Block) -> None:
+    """A spreadsheet's row of totals would pass for one more observation."""
+    text = block.text.rstrip('\n\t;,|" ')
+    start = text.rfind("\n") + 1
+    label = folded(next(filter(str.strip, cells_of(text[start:], block.layout.separator)), "")).rstrip(":")
+    if start and label in ("total", "totals", "grand total", "sum", "mean") and label not in text[:start].casefold():
+        place = f"{block.layout.name}:{block.first_line + text.count(chr(10))}"
+        raise BayesError("the last row looks like a row of totals", "Remove it, or if it is data move it up.", place)

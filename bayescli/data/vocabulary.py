@@ -134,7 +134,7 @@ class Vocabulary:
                 label = self.outcomes[name].find(numerals.plain(text))
             return None if label is None else Datum(name, label)
         value: Fraction | float | None
-        if _PLAIN.fullmatch(text) and not (numerals and numerals.comma):
+        if _PLAIN.fullmatch(text) and not (numerals and (numerals.comma or numerals.unsure)):
             value = float(text)
         else:
             value = numerals.read(text) if numerals else parse_number(text)

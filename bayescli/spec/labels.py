@@ -10,7 +10,7 @@ from bayescli.spec.numbers import label_number
 
 
 def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 class Labels:

@@ -1,0 +1,58 @@
+"""The cases to predict: typed, or a file's own cells to print again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from bayescli.data.rows import FileRows
+from bayescli.errors import BayesError, listed, quoted
+from bayescli.lazy import Array, np
+from bayescli.spec.labels import Labels
+from bayescli.spec.numbers import require_real
+from bayescli.spec.types import Rows
+
+
+def typed_cases(texts: Sequence[str], is_text: Mapping[str, bool], every_predictor: Sequence[str]) -> Rows:
+    """`sat=400,hgpa=1`, once for each case. It may name other models' predictors too."""
+    known = Labels(every_predictor, "predictor")
+    columns: dict[str, list[str | float]] = {name: [] for name in is_text}
+    for text in texts:
+        try:
+            given = {}
+            for pair in re.split(r",(?=[^,=]*=)", text) if text else ():
+                name, equals, value = pair.partition("=")
+                if not equals or not value.strip() or not every_predictor or known.require(name) in given:
+                    example = ",".join(f"{name}=..." for name in known.labels)
+                    raise BayesError(f"cannot read {quoted(pair)}", f"Give each predictor once: --at {example}")
+                given[known.require(name)] = value.strip()
+            if absent := [name for name in is_text if name not in given]:
+                raise BayesError(f"there is no value for {listed(absent)}", "Give one for every predictor.")
+            for name, column in columns.items():
+                column.append(given[name] if is_text[name] else float(require_real(given[name])))
+        except BayesError as error:
+            raise error.at(f"--at {text}") from None
+    arrays = {name: np.array(column, object if is_text[name] else float) for name, column in columns.items()}
+    zeros = np.zeros(len(texts), int)
+    return Rows(arrays, zeros, zeros, tuple(f"--at {text}" for text in texts), np.arange(len(texts)), zeros)
+
+
+def case_cells(file: FileRows, lines: Array) -> Iterator[tuple[int, list[list[str]] | str]]:
+    """A block at a time: how many of these lines it has, and their cells as a clean file would hold them.
+
+    A block that is already clean, comma-separated and unquoted comes as its own text.
+    """
+    numerals = file.layout.numerals
+
+    def clean(cell: str) -> str:
+        return numerals.plain(cell) if numerals.comma and "," in cell else cell.strip()
+
+    for block in file.blocks:
+        text, size = block.text, block.text.count("\n")
+        start, end = np.searchsorted(lines, [block.first_line, block.first_line + size])
+        even = file.layout.separator == "," and text.count(",") == size * (len(file.layout.header) - 1)
+        padded = " " in text and re.search(r"(?:^|[,\n]) | [,\n]", text)
+        if end - start == size and even and not padded and '"' not in text:
+            yield size, text
+        elif end > start:
+            rows = np.searchsorted(block.lines, lines[start:end]).tolist()
+            columns = (block.cells(i) for i in range(len(file.layout.header)))
+            yield len(rows), [[clean(column[row]) for row in rows] for column in columns]
