@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from importlib import import_module
-from typing import Any
 
+from bayescli.cli import deferred
 from bayescli.cli.fitting import NOT_HERE, Training, check_options, training_of
 from bayescli.cli.options import Data, Showing, refuse
 from bayescli.cli.output import Output
@@ -41,6 +40,8 @@ def predict_cases(
     trainings = [training_of(session, each, data, reading) for each in loaded]
     if not any(each.spec.model == "linear" for each in trainings):
         refuse(showing, "needs a predicted density, which only model: linear gives", "interval", "hdi")
+    if out.format == "csv" and all(each.spec.scale for each in trainings):
+        refuse(showing, "is not in CSV once there are levels: use --json", "interval", "hdi")
     if not any(each.spec.scale for each in trainings):
         refuse(showing, "goes beside predicted probabilities: give levels or cuts", "words")
     files = (
@@ -61,8 +62,8 @@ def predict_cases(
     def documents() -> Iterator[dict[str, object]]:
         return (fields for each in predictions for fields in case_documents(each, view))
 
-    def figure() -> Any:
-        return import_module("bayescli.report.figures").cases_figure(predictions, session.note)
+    def figure() -> "deferred.figures.Figure":
+        return deferred.figures.cases_figure(predictions, session.note)
 
     if out.format == "csv":
         out.write(_csv(out, predictions, files[0] if files else None, view), figure)

@@ -1,7 +1,6 @@
 """`bayes check`."""
 
-from importlib import import_module
-
+from bayescli.cli import deferred
 from bayescli.cli.learning import learned
 from bayescli.cli.options import Data, Specs, Writing
 from bayescli.cli.output import Output
@@ -50,8 +49,8 @@ def _summary(session: Session, loaded: Loaded) -> str:
     if isinstance(spec, RegressionSpec):
         parts = [spec.model, counted(len(spec.predictors), "predictor")]
         if spec.data_file:
-            rows = import_module("bayescli.cli.fitting").training_of(session, loaded, Data(), reading).rows
-            import_module("bayescli.engine.regression.validation").fit(spec, rows)
+            rows = deferred.fitting.training_of(session, loaded, Data(), reading).rows
+            deferred.validation.fit(spec, rows)
             parts.append(counted(rows.size, "row"))
         if spec.decision and spec.scale:
             label_stakes(spec.decision, spec.scale.labels)

@@ -1,8 +1,6 @@
 """`bayes decide`."""
 
-from importlib import import_module
-
-from bayescli.cli import learning
+from bayescli.cli import deferred, learning
 from bayescli.cli.options import At, Cutting, Data, Explain, Figures, OneSpec, Writing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session
@@ -53,7 +51,7 @@ def decide(
     out.report(
         lambda: [*introduction(title, loaded.spec.description), *decide_blocks(advice, view)],
         lambda: decide_document(advice),
-        lambda: import_module("bayescli.report.figures").decide_figure(advice, title),
+        lambda: deferred.figures.decide_figure(advice, title),
     )
 
 
@@ -68,14 +66,17 @@ def _with_experiments(session: Session, loaded: Loaded, data: Data) -> Advice:
 
 
 def _for_a_case(session: Session, out: Output, loaded: Loaded, data: Data, at: list[str] | None) -> Advice:
-    fitting, cases = (import_module(f"bayescli.cli.{name}") for name in ("fitting", "cases"))
+    fitting, cases = deferred.fitting, deferred.cases
+    assert isinstance(loaded.spec, RegressionSpec)
     fitting.check_options(out, data)
     if loaded.spec.decision is None:
         raise _no_decision(loaded)
     if len(at or ()) > 1:
         raise BayesError("a decision is for one case", "Give --at once.")
     training = fitting.training_of(session, loaded, data, session.reading(data))
-    forecast = cases.predicted(session, training, cases.typed(at, training, [training])).forecasts.case(0)
+    forecasts = cases.predicted(session, training, cases.typed(at, training, [training])).forecasts
+    assert forecasts is not None, "a decision needs levels"
+    forecast = forecasts.case(0)
     return Advice(outcome_stakes(loaded.spec.decision, forecast), forecast.probabilities, [])
 
 

@@ -1,8 +1,8 @@
 """Feeding rows to a spec with predictors."""
 
-from importlib import import_module
 from typing import NamedTuple
 
+from bayescli.cli import deferred
 from bayescli.cli.options import Data, Showing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session, check_distinct
@@ -66,5 +66,5 @@ def report_fit(session: Session, out: Output, loaded: Loaded, data: Data, showin
     out.report(
         lambda: fit_blocks(model, training.skipped, view),
         lambda: fit_document(loaded.name, model, training.skipped, view),
-        lambda: import_module("bayescli.report.figures").fit_figure(model),
+        lambda: deferred.figures.fit_figure(model),
     )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from importlib import import_module
 
+from bayescli.cli import deferred
 from bayescli.cli.options import Data, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session, check_distinct
@@ -33,8 +33,7 @@ def sources_of(
     vocabulary = Vocabulary(spec)
 
     def log(path: str, reading: Reading, column: str | None, count_column: str | None) -> Source:
-        source: Source = import_module("bayescli.data.logs").Log(path, vocabulary, reading, column, count_column)
-        return source
+        return deferred.logs.Log(path, vocabulary, reading, column, count_column)
 
     earlier = inline_sources(
         [spec.data] if spec.data else [], [spec.counts] if spec.counts and spec.counts.value else [], vocabulary
@@ -91,14 +90,14 @@ def learned(session: Session, loaded: Loaded, data: Data, reading: Reading) -> t
 
 def note_doubts(session: Session, learner: Learner) -> None:
     if learner.observations and learner.spec.parameters and not isinstance(learner.belief, Conjugate):
-        for doubt in import_module("bayescli.engine.parameters").grid_doubts(learner.spec, learner.belief):
+        for doubt in deferred.parameters.grid_doubts(learner.spec, learner.belief):
             session.note(doubt)
 
 
 def save(session: Session, out: Output, loaded: Loaded, data: Data) -> None:
     """`--format spec`. The data are learned from first, so that what is saved can be opened."""
     learner, seen = learned(session, loaded, data, session.reading(data))
-    out.write([import_module("bayescli.spec.save").saved_spec(learner.spec, seen).encode()])
+    out.write([deferred.save.saved_spec(learner.spec, seen).encode()])
 
 
 def is_exact(belief: Belief) -> bool:

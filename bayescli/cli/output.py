@@ -6,20 +6,17 @@ import stat
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
+from bayescli.cli import deferred
 from bayescli.cli.options import Figures, Writing, refuse
 from bayescli.cli.session import Session, is_terminal, wants_colour
 from bayescli.data.text import STDIN, display_name, identity
 from bayescli.errors import BayesError, listed
 from bayescli.render.numbers import Style
 from bayescli.report.blocks import Block, Document
-
-if TYPE_CHECKING:
-    from bayescli.report.figures import Figure
 
 _SUFFIXES = {
     "json": "json",
@@ -72,40 +69,36 @@ class Output:
         self,
         blocks: Callable[[], Iterable[Block]],
         document: Callable[[], Document],
-        figure: "Callable[[], Figure] | None" = None,
+        figure: "Callable[[], deferred.figures.Figure] | None" = None,
     ) -> None:
         """Only what the format needs is worked out."""
         body = self.json(document()) if self.for_documents else self.rendered(blocks())
         self.write([body], figure)
 
     def json(self, document: Document) -> bytes:
-        rendered: bytes = import_module("bayescli.render.json").render(
-            document, self.style.fractions, self.format == "json"
-        )
-        return rendered
+        return deferred.json.render(document, self.style.fractions, indent=self.format == "json")
 
     def rendered(self, blocks: Iterable[Block]) -> bytes:
-        if self.format == "table":
-            terminal = import_module("bayescli.render.terminal")
-            encoding = "utf-8" if self.path else getattr(sys.stdout, "encoding", None) or "utf-8"
-            screen = terminal.Screen(
-                max(shutil.get_terminal_size().columns, 10), not self.path and wants_colour(sys.stdout), encoding
-            )
-            pieces = list(terminal.render(blocks, self.style, screen))
-            text = "\n" * (self._shown and bool(pieces)) + "\n".join(pieces)
-            self._shown = self._shown or bool(pieces)
-            return text.encode(encoding, "backslashreplace")
-        pieces = import_module(f"bayescli.render.{self.format}").render(blocks, self.style)
-        return (pieces if isinstance(pieces, str) else "\n".join(pieces)).encode()
+        if self.format == "csv":
+            return deferred.csv.render(blocks, self.style).encode()
+        if self.format != "table":
+            render = deferred.latex.render if self.format == "latex" else deferred.markdown.render
+            return "\n".join(render(blocks, self.style)).encode()
+        encoding = "utf-8" if self.path else getattr(sys.stdout, "encoding", None) or "utf-8"
+        width, colour = max(shutil.get_terminal_size().columns, 10), not self.path and wants_colour(sys.stdout)
+        pieces = list(deferred.terminal.render(blocks, self.style, deferred.terminal.Screen(width, colour, encoding)))
+        text = "\n" * (self._shown and bool(pieces)) + "\n".join(pieces)
+        self._shown = self._shown or bool(pieces)
+        return text.encode(encoding, "backslashreplace")
 
-    def write(self, pieces: Iterable[bytes], figure: "Callable[[], Figure] | None" = None) -> None:
+    def write(self, pieces: Iterable[bytes], figure: "Callable[[], deferred.figures.Figure] | None" = None) -> None:
         """Each piece is flushed as it is made."""
         self.check_targets()
         if self.plot is not None and figure:
             drawn = figure()
             if not drawn.panels:
                 raise BayesError("there is nothing to draw here", "Leave out --plot.")
-            plot = import_module("bayescli.render.plot")
+            plot = deferred.plot
             _save(self.plot, [plot.render(drawn, _suffix(self.plot), self.style, self.session.note)])
         if self.path is not None:
             _save(self.path, pieces)

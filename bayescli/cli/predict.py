@@ -1,13 +1,12 @@
 """`bayes predict`."""
 
 from fractions import Fraction
-from importlib import import_module
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from typer import Option
 
 from bayescli import limits
-from bayescli.cli import learning
+from bayescli.cli import deferred, learning
 from bayescli.cli.options import At, Cutting, Data, Figures, Showing, Specs, Writing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
@@ -62,7 +61,7 @@ def predict(
     learning.check_file_options(data._replace(encoding=None, decimal=None) if cases else data, loaded)
     if any(isinstance(each.spec, RegressionSpec) for each in loaded):
         refuse(ahead, "does not apply to a model with predictors")
-        import_module("bayescli.cli.cases").predict_cases(session, out, loaded, data, showing, at, cases)
+        deferred.cases.predict_cases(session, out, loaded, data, showing, at, cases)
         return
     refuse({"at": at, "cases": cases}, "is for a model with predictors")
     if out.format == "spec":
@@ -79,9 +78,11 @@ def predict(
         learner, _ = learning.learned(session, each, data, reading)
         predictions += _predictions(session, each.name, learner, ahead, view)
     _check_shown(out, showing, predictions)
+    if not showing.tree and all(each.experiment is None for each in predictions):
+        refuse(figures, "has no numbers to act on: this spec has only evidence")
 
-    def figure() -> Any:
-        return import_module("bayescli.report.figures").predict_figure(predictions, session.note)
+    def figure() -> "deferred.figures.Figure":
+        return deferred.figures.predict_figure(predictions, session.note)
 
     if out.format == "jsonl":
         out.write([out.json({"version": VERSION} | prediction_fields(each, view)) for each in predictions], figure)

@@ -1,10 +1,10 @@
 """`bayes score`."""
 
-from importlib import import_module
 from typing import Annotated, NamedTuple
 
 from typer import Option
 
+from bayescli.cli import deferred
 from bayescli.cli.options import Cutting, Data, Figures, Interval, Specs, Writing, interval_mass, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.scoring_forecasts import score_forecasts
@@ -58,15 +58,15 @@ def score(
         refuse({"outcomes": outcomes}, "goes with --forecasts")
         loaded = session.load(specs, cutting)
         if any(isinstance(each.spec, RegressionSpec) for each in loaded):
-            cards, method = import_module("bayescli.cli.scoring_rows").score_rows(session, out, loaded, data, *holding)
+            cards, method = deferred.scoring_rows.score_rows(session, out, loaded, data, *holding)
         else:
             refuse(
                 holding, "is for a model with predictors; this spec is scored one datum ahead, on --data or --data-file"
             )
-            cards, method = (import_module("bayescli.cli.scoring_ahead").score_ahead(session, loaded, data), "ahead")
+            cards, method = (deferred.scoring_ahead.score_ahead(session, loaded, data), "ahead")
     scoring = Scoring(cards, method, kind)
     out.report(
         lambda: score_blocks(scoring),
         lambda: score_document(scoring),
-        lambda: import_module("bayescli.report.figures").score_figure(scoring),
+        lambda: deferred.figures.score_figure(scoring),
     )

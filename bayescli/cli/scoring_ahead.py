@@ -6,7 +6,7 @@ from bayescli.cli.session import Loaded, Session
 from bayescli.data.observations import Run
 from bayescli.data.rows import levels_of
 from bayescli.engine.belief import Learner
-from bayescli.engine.prequential import Prequential, common_outcomes, unscorable_evidence
+from bayescli.engine.prequential import Prequential, check_same_outcomes, common_outcomes, unscorable_evidence
 from bayescli.engine.scores import Card
 from bayescli.errors import BayesError, Note
 from bayescli.lazy import np
@@ -18,14 +18,15 @@ def score_ahead(session: Session, loaded: list[Loaded], data: Data) -> list[Card
     if not data.data_file:
         refuse(data, "describes a data file, and none was given", "column", "encoding", "decimal")
     reading, models = session.reading(data, len(loaded)), {}
+    learners = {each.name: Learner(each.spec) for each in loaded if isinstance(each.spec, Spec)}
+    check_same_outcomes({name: learner.spec for name, learner in learners.items()})
     for each in loaded:
-        assert isinstance(each.spec, Spec)
-        learner = Learner(each.spec)
         earlier, later = sources_of(session, each, data, reading, scoring=True)
-        models[each.name] = learner, learn_all(learner, earlier), later
-        for name in models[each.name][1].get(None, ()):
-            raise unscorable_evidence(str(name)).at(each.spec.source.file)
-    outcomes = common_outcomes({name: learner.belief for name, (learner, _, _) in models.items()})
+        trained_on = learn_all(learners[each.name], earlier)
+        if None in trained_on:
+            raise unscorable_evidence(str(next(iter(trained_on[None])))).at(each.spec.source.file)
+        models[each.name] = learners[each.name], trained_on, later
+    outcomes = common_outcomes([learner.belief for learner in learners.values()])
     cards = []
     for name, (learner, trained_on, sources) in models.items():
         cards.append(Card(name, keep_cases=len(models) > 1))

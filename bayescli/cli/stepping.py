@@ -1,11 +1,11 @@
 """An update whose data are all in: which steps to take, and their report."""
 
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bayescli import limits
+from bayescli.cli import deferred
 from bayescli.cli.learning import is_exact, note_doubts
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
@@ -16,9 +16,6 @@ from bayescli.errors import BayesError, Note
 from bayescli.report.blocks import Block, Document, View
 from bayescli.report.update_document import UpdateDocument
 from bayescli.spec.types import Datum, Tally, tally_of
-
-if TYPE_CHECKING:
-    from bayescli.report.figures import Figure
 
 _MOST_ROWS = 3_000_000
 
@@ -75,11 +72,10 @@ def learn(learner: Learner, portion: Portion) -> Step:
         raise error.at(place or portion.sources[0][0].name) from None
 
 
-def figure_of(session: Session, learner: Learner, taken: Sequence[Portion], view: View) -> "Figure":
+def figure_of(session: Session, learner: Learner, taken: Sequence[Portion], view: View) -> "deferred.figures.Figure":
     ordered = any(portion.parts for portion in taken)
     course = [part for portion in taken for part in portion.parts or [portion.tally]] if ordered else []
-    figure: Figure = import_module("bayescli.report.figures").update_figure(learner, course, view, session.note)
-    return figure
+    return deferred.figures.update_figure(learner, course, view, session.note)
 
 
 def take_steps(
@@ -97,7 +93,7 @@ def take_steps(
         note_doubts(session, learner)
 
     def blocks() -> Iterator[Block]:
-        tables = import_module("bayescli.report.update").UpdateTables(learner, view, session.note)
+        tables = deferred.update.UpdateTables(learner, view, session.note)
         yield from tables.opening()
         for step in each_step():
             yield from tables.step(step)

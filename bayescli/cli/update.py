@@ -1,12 +1,11 @@
 """`bayes update`."""
 
 import sys
-from importlib import import_module
 from typing import Annotated
 
 from typer import Option
 
-from bayescli.cli import learning
+from bayescli.cli import deferred, learning
 from bayescli.cli.options import Cutting, Data, Figures, OneSpec, Showing, Writing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session, is_terminal
@@ -51,7 +50,8 @@ def update(
     asked = {"steps": steps is not None or None, "odds": odds, "query": query}
     if isinstance(loaded.spec, RegressionSpec):
         refuse(asked, "does not apply to a model with predictors")
-        import_module("bayescli.cli.fitting").report_fit(session, out, loaded, data, showing)
+        refuse(cutting, "changes predictions, and this reports the fit: use bayes predict", "leakage")
+        deferred.fitting.report_fit(session, out, loaded, data, showing)
         return
     if out.format == "spec":
         refuse(asked | showing._asdict(), "does not change a saved spec")
@@ -76,9 +76,9 @@ def update(
             "odds",
             "query",
         )
-        import_module("bayescli.cli.streaming").stream(session, out, learner, sources, view, steps)
+        deferred.streaming.stream(session, out, learner, sources, view, steps)
     elif (data.data_file or [])[-1:] == [STDIN] and is_terminal(sys.stdin) and _can_converse(out, data, steps):
-        import_module("bayescli.cli.conversing").converse(session, out, learner, sources[:-1], view)
+        deferred.conversing.converse(session, out, learner, sources[:-1], view)
     else:
         take_steps(session, out, learner, sources, view, steps)
 
@@ -98,7 +98,7 @@ def _view(learner: Learner, showing: Showing, out: Output, odds: str | None, que
         refuse(showing, "goes beside predicted probabilities, and this spec gives none", "words")
     for text in view.queries:
         try:
-            import_module("bayescli.engine.parameters").read_query(prior, text)
+            deferred.parameters.read_query(prior, text)
         except BayesError as error:
             raise error.at("--query") from None
     if not isinstance(prior, Discrete):

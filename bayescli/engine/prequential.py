@@ -1,6 +1,7 @@
 """Scoring a model without predictors: each datum is predicted before it is learned from."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from bayescli.engine.belief import Belief, RuledOut
@@ -9,8 +10,7 @@ from bayescli.engine.running import Running, Steps
 from bayescli.engine.scores import Card, Predicted, case_scores, differing_outcomes, laplace_forecasts
 from bayescli.errors import BayesError, quoted
 from bayescli.lazy import Array, np
-from bayescli.spec.labels import folded
-from bayescli.spec.types import Datum, Experiment, Scale, Tally, Value
+from bayescli.spec.types import Datum, Experiment, Scale, Spec, Tally, Value
 
 
 class Outcomes(NamedTuple):
@@ -28,16 +28,19 @@ class Outcomes(NamedTuple):
         if self.counts:
             at = np.array(values, int) - self.counts.start
             return np.where((at >= 0) & (at < len(self.counts)), at, len(self.counts))
-        order = {folded(label): i for i, label in enumerate(self.labels)} | {k: i for i, k in enumerate(self.labels)}
-        return np.array([order[str(v)] if v in order else order[folded(str(v))] for v in values], int)
+        order = {label: i for i, label in enumerate(self.labels)}
+        return np.array([order[str(value)] for value in values], int)
 
 
-def common_outcomes(beliefs: dict[str, Belief]) -> dict[str, Outcomes]:
-    (first, belief), *others = beliefs.items()
-    for name, other in others:
-        if _described(other.experiments) != _described(belief.experiments):
-            raise differing_outcomes(first, _described(belief.experiments), name, _described(other.experiments))
-    return {name: _outcomes(name, list(beliefs.values())) for name in belief.experiments}
+def check_same_outcomes(specs: dict[str, Spec]) -> None:
+    (first, mine), *others = ((name, _described(spec.experiments)) for name, spec in specs.items())
+    for name, theirs in others:
+        if theirs != mine:
+            raise differing_outcomes(first, mine, name, theirs)
+
+
+def common_outcomes(beliefs: list[Belief]) -> dict[str, Outcomes]:
+    return {name: _outcomes(name, beliefs) for name in beliefs[0].experiments}
 
 
 def _described(experiments: dict[str, Experiment]) -> list[str]:
@@ -74,26 +77,26 @@ class Prequential:
         done = 0
         while done < len(data):
             try:
-                for steps in self.running.advance(data[done:]):
-                    self._add(steps, lambda i, done=done: place(done + i))  # type: ignore[misc]
+                for steps in self.running.advance(data, done):
+                    self._add(steps, place, done)
                     done += len(steps.codes)
             except RuledOut:
                 # The model said this could not happen. That is an infinite log score, and it learns nothing.
-                self._add(self.running.without_learning(data[done]), lambda _, done=done: place(done))  # type: ignore[misc]
+                self._add(self.running.without_learning(data[done]), place, done)
                 done += 1
 
-    def _add(self, steps: Steps, place: Callable[[int], str]) -> None:
+    def _add(self, steps: Steps, place: Callable[[int], str], done: int) -> None:
         for name in sorted({datum.experiment for datum in steps.distinct}, key=str):
             at = steps.of(name)
             if name is None or len(self.outcomes[name].labels) < 2:
-                raise _unscorable(steps.distinct[steps.codes[at[0]]], self.belief).at(place(int(at[0])))
+                raise _unscorable(steps.distinct[steps.codes[at[0]]], self.belief).at(place(done + int(at[0])))
             outcomes = self.outcomes[name]
             mine = [code for code, datum in enumerate(steps.distinct) if datum.experiment == name]
             position = np.zeros(len(steps.distinct), int)
             position[mine] = outcomes.positions([steps.distinct[code].value for code in mine])
             happened = position[steps.codes[at]]
             predicted = self._predicted(steps, name, at, happened)
-            self.card.add(predicted, lambda i, at=at: place(int(at[i])))  # type: ignore[misc]
+            self.card.add(predicted, partial(_place_among, place, done + at))
             self.card.baseline += self._baseline(name, happened) if predicted.complete else np.nan
 
     def _predicted(self, steps: Steps, name: str, at: Array, happened: Array) -> Predicted:
@@ -118,6 +121,10 @@ class Prequential:
         before = self.seen[name][:-1, None] + hits.cumsum(axis=1) - hits
         self.seen[name][:-1] += hits.sum(axis=1)
         return case_scores(Predicted(laplace_forecasts(before), happened)).sum(axis=1)
+
+
+def _place_among(place: Callable[[int], str], rows: Array, case: int) -> str:
+    return place(int(rows[case]))
 
 
 def _unscorable(datum: Datum, belief: Belief) -> BayesError:

@@ -125,21 +125,23 @@ class Running:
             self._sums = _Sums(belief.probabilities.logs)
         else:
             self._sums = _Sums([float(value) for state in belief.states.values() for value in state])
-        self.batch = min(max(2 * BATCH // (len(self._sums.coarse) + width), 1), 8192)
+        self._size = self._batch = min(max(2 * BATCH // (len(self._sums.coarse) + width), 1), 8192)
 
-    def advance(self, data: list[Datum]) -> Iterator[Steps]:
+    def advance(self, data: list[Datum], start: int = 0) -> Iterator[Steps]:
         """Yields the steps before an impossible datum, then raises."""
-        for start in range(0, len(data), self.batch):
-            part = data[start : start + self.batch]
+        while start < len(data):
+            part = data[start : start + self._size]
             before = self._sums.coarse, self._sums.fine
             steps = self._steps(part)
             impossible = np.flatnonzero(~(steps.log_totals > -inf))
-            if not len(impossible):
-                yield steps
-                continue
-            self._sums.coarse, self._sums.fine = before
-            yield from self.advance(part[: impossible[0]])
-            raise ruled_out(part[impossible[0]], self.belief)
+            if len(impossible):
+                # Work past an impossible datum is wasted, so start small again in case there are many.
+                self._sums.coarse, self._sums.fine, self._size = *before, 1
+                if impossible[0]:
+                    yield self._steps(part[: impossible[0]])
+                raise ruled_out(part[impossible[0]], self.belief)
+            yield steps
+            start, self._size = start + len(part), min(4 * self._size, self._batch)
 
     def now(self) -> Steps:
         """No steps: one column, for the belief as it stands."""

@@ -67,6 +67,7 @@ def case_documents(each: CasePredictions, view: View) -> Iterator[Document]:
             fields |= {key: summaries[key][i] for key in ("mean", "sd", "median")}
             fields["interval"] = [summaries["interval_low"][i], summaries["interval_high"][i]]
             fields["interval_mass"] = view.interval.mass
+            fields |= {"intervals": [fields["interval"]]} if view.interval.hdi else {}
         yield fields
 
 

@@ -15,6 +15,8 @@ from bayescli.errors import BayesError
 from bayescli.lazy import Array, np
 from bayescli.spec.types import RegressionSpec, Rows
 
+# The share of its draws that importance sampling must make count, to be preferred to Hamiltonian Monte Carlo.
+LEAST_EFFICIENCY = 0.25
 # The log of the factor by which to reweigh each draw, for each of some cases.
 Reweigh = Callable[[Array, Array], Array]
 
@@ -99,7 +101,7 @@ class Categorical:
         while True:
             thinned = posterior.thin(rows)
             importance = Importance(posterior)
-            sampler = importance if importance.efficiency > 0.25 else Hamiltonian(posterior)
+            sampler = importance if importance.efficiency > LEAST_EFFICIENCY else Hamiltonian(posterior)
             if not thinned:
                 return sampler
             theta, weights = sampler.stage(0)

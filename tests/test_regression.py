@@ -1,0 +1,251 @@
+"""Models with predictors, against textbook formulas, quadrature and a plain Metropolis sampler."""
+
+import csv
+import io
+from functools import partial
+
+import numpy as np
+import pytest
+from conftest import close, spec, values, write
+from scipy import special, stats
+
+from bayescli.data.samples import sample
+from bayescli.engine.regression import categorical
+
+STUDENTS = np.loadtxt(sample("students.csv"), delimiter=",", skiprows=1)[:, 1:]
+CUTS = [0, 0.5, 1.5, 2.5, 3.5, 4]
+
+
+def table(x, y, name="rows.csv"):
+    header = ",".join([*(f"x{i}" for i in range(x.shape[1])), "y"])
+    np.savetxt(name, np.column_stack([x, y]), "%.10g", ",", header=header, comments="")
+    return name
+
+
+def model(kind, columns, levels, **more):
+    predictors = [f"x{i}" for i in range(columns)]
+    return spec({"model": kind, "outcome": "y", "predictors": predictors, "levels": list(range(levels))} | more)
+
+
+def predict(bayes, kind, x, y, levels, cases):
+    options = ("--data-file", table(x, y), "--cases", table(cases, cases[:, 0] * 0, "cases.csv"))
+    found = bayes.json("predict", model(kind, x.shape[1], levels), *options)["predictions"]
+    return np.array([values(each["probabilities"]) for each in found])
+
+
+def student_t(x, y, case):
+    design, case = np.column_stack([np.ones(len(x)), x]), np.append(1, case)
+    slopes, [rss], *_ = np.linalg.lstsq(design, y, rcond=None)
+    df, leverage = len(x) - len(case), case @ np.linalg.solve(design.T @ design, case)
+    return stats.t(df, case @ slopes, np.sqrt(rss / df * (1 + leverage)))
+
+
+def test_linear_predictive(bayes):
+    oracle = student_t(STUDENTS[:, :2], STUDENTS[:, 2], [400, 1])
+    found = bayes.prediction("example:linear", "--at", "hgpa=1, SAT=400")
+    assert values(found["probabilities"]) == close(np.diff(oracle.cdf(CUTS)).tolist(), 1e-9)
+    assert (found["leakage"]["below"], found["leakage"]["above"]) == (close(oracle.cdf(0)), close(oracle.sf(4), 1e-9))
+    assert found["interval"] == close(list(oracle.interval(0.9)))
+    normal = bayes.prediction(spec(bayes.text("example", "linear") + "approximation: normal"), "--at", "sat=400,hgpa=1")
+    sd = oracle.args[2] * np.sqrt(117 / 120)
+    assert values(normal["probabilities"]) == close(np.diff(stats.norm(oracle.mean(), sd).cdf(CUTS)).tolist(), 1e-9)
+
+
+def test_linear_coefficients(bayes):
+    x, y = STUDENTS[:, :1], STUDENTS[:, 2]
+    intercept, slope, _ = bayes.json("update", model("linear", 1, 5), "--data-file", table(x, y))["coefficients"]
+    oracle = stats.linregress(x[:, 0], y)
+    assert slope["interval"] == close(list(stats.t(118, oracle.slope, oracle.stderr).interval(0.9)), 1e-8)
+    assert intercept["interval"] == close(
+        list(stats.t(118, oracle.intercept, oracle.intercept_stderr).interval(0.9)), 1e-8
+    )
+
+
+def test_linear_leave_one_out_is_refitting(bayes):
+    x, y = STUDENTS[:, :2], STUDENTS[:, 2]
+    level = np.floor(y + 0.5).astype(int)
+    cdfs = np.array([student_t(np.delete(x, i, 0), np.delete(y, i), x[i]).cdf(CUTS) for i in range(120)])
+    p, hits = np.diff(cdfs), np.eye(5)[level]
+    found = bayes.json("score", "example:linear", "--loo")["models"][0]
+    assert found["log_score"] == close(-np.log(p[hits == 1]).mean())
+    assert found["brier"] == close((((p - hits) ** 2).sum(axis=1) + cdfs[:, 0] ** 2 + (1 - cdfs[:, -1]) ** 2).mean())
+    assert found["rps"] == close(((cdfs[:, 1:-1] - hits.cumsum(axis=1)[:, :-1]) ** 2).mean())
+    baseline = -np.log(np.bincount(level)[level] / (119 + 5)).mean()
+    assert found["skill"]["log_score"] == close(1 - found["log_score"] / baseline)
+
+
+def level_chances(kind, theta, z, levels):
+    """The model as the docs state it, by draw, case and level."""
+    if kind == "ordinal":
+        cuts, eta = np.sort(theta[:, : levels - 1]), theta[:, levels - 1 :] @ z.T
+        return np.diff(special.ndtr(cuts[:, None] - eta[:, :, None]), prepend=0, append=1)
+    blocks = theta.reshape(len(theta), levels, -1)
+    return special.softmax(blocks[:, None, :, 0] + z @ blocks[:, :, 1:].transpose(0, 2, 1), axis=2)
+
+
+def posterior_of(kind, x, y, levels, cases):
+    z, new = ((each - x.mean(axis=0)) / x.std(axis=0, ddof=1) for each in (x, cases))
+    sds = (
+        np.r_[np.ones(levels - 1), np.full(x.shape[1], 2.5)]
+        if kind == "ordinal"
+        else np.full(levels * (x.shape[1] + 1), 2.5)
+    )
+
+    def log_likelihood(theta):
+        return np.log(level_chances(kind, theta, z, levels)[:, np.arange(len(y)), y] + 1e-300).sum(axis=1)
+
+    return sds, log_likelihood, partial(level_chances, kind, z=new, levels=levels)
+
+
+def by_prior_quadrature(kind, x, y, levels, cases):
+    """Half a million Sobol points of the prior, weighted by the likelihood: brute force, for few rows."""
+    sds, log_likelihood, chances = posterior_of(kind, x, y, levels, cases)
+    theta = special.ndtri(stats.qmc.Sobol(len(sds), seed=1).random(2**19)) * sds
+    weights = special.softmax(np.concatenate([log_likelihood(part) for part in np.split(theta, 32)]))
+    return np.tensordot(weights, chances(theta), 1)
+
+
+def by_metropolis(kind, x, y, levels, cases, steps):
+    """Preconditioned Crank-Nicolson proposals about a Gaussian that the first third of the run fits."""
+    sds, log_likelihood, chances = posterior_of(kind, x, y, levels, cases)
+    random = np.random.default_rng(1)
+    centre, factor, turn = np.zeros(len(sds)), np.diag(sds), 0.2
+    white, total, visited = random.normal(size=(400, len(sds))) * 0.1, 0, []
+
+    def weigh(white):
+        theta = centre + white @ factor.T
+        return log_likelihood(theta) - ((theta / sds) ** 2).sum(axis=1) / 2 + (white**2).sum(axis=1) / 2
+
+    logs = weigh(white)
+    for step in range(steps):
+        proposal = np.cos(turn) * white + np.sin(turn) * random.normal(size=white.shape)
+        proposed = weigh(proposal)
+        moved = np.log(random.random(len(white))) < proposed - logs
+        white[moved], logs[moved] = proposal[moved], proposed[moved]
+        theta = centre + white @ factor.T
+        if step >= steps // 3:
+            total += chances(theta).mean(axis=0) / (steps - steps // 3)
+            continue
+        turn = min(turn * np.exp(moved.mean() - 0.3), 1.5)
+        visited.append(theta)
+        if step % 100 == 99:
+            recent = np.vstack(visited[-80:])
+            centre, factor = recent.mean(axis=0), np.linalg.cholesky(np.cov(recent.T) * 1.1)
+            white = np.linalg.solve(factor, (theta - centre).T).T
+            logs = weigh(white)
+    return total
+
+
+LINE = np.linspace(-1, 1, 15)[:, None]
+HARD = {
+    "15 rows": np.array([0, 0, 1, 0, 0, 1, 1, 2, 1, 0, 2, 1, 2, 2, 2]),
+    "an empty level": np.array([0, 0, 0, 2, 0, 0, 2, 0, 2, 0, 2, 2, 2, 2, 2]),
+    "perfect separation": np.repeat([0, 1, 2], 5),
+}
+
+
+@pytest.mark.parametrize("kind", ["ordinal", "multinomial"])
+@pytest.mark.parametrize("name", HARD)
+def test_hard_small_problems(bayes, monkeypatch, kind, name):
+    cases = np.array([[-2], [-0.35], [0.9]])
+    expected = by_prior_quadrature(kind, LINE, HARD[name], 3, cases)
+    assert predict(bayes, kind, LINE, HARD[name], 3, cases) == close(expected, 0, 0.005)
+    monkeypatch.setattr(categorical, "LEAST_EFFICIENCY", 2)
+    assert predict(bayes, kind, LINE, HARD[name], 3, cases) == close(expected, 0, 0.005)
+
+
+def test_sixty_parameters(bayes):
+    random = np.random.default_rng(2)
+    x = random.normal(size=(40, 11))
+    y = np.clip(np.rint(2.5 + x[:, 0] + random.normal(size=40)), 0, 5).astype(int)
+    cases = x[:3] / 2
+    expected = by_metropolis("multinomial", x, y, 6, cases, 3000)
+    assert predict(bayes, "multinomial", x, y, 6, cases) == close(expected, 0, 0.01)
+
+
+def test_long_data_with_a_rare_group(bayes):
+    """30,000 rows are thinned, and Laplace's approximation would be poor for the four in a group of their own."""
+    random = np.random.default_rng(3)
+    x = np.column_stack([random.normal(size=30_000), np.arange(30_000) < 4])
+    y = ((x[:, 0] + random.normal(size=30_000) > 0) | (x[:, 1] == 1)).astype(int)
+    rows = "".join(f"{a},{'rare' if b else 'usual'},{c}\n" for (a, b), c in zip(x, y, strict=True))
+    options = ("--data-file", write("rows.csv", "x0,x1,y\n" + rows), "--at", "x0=-2,x1=rare")
+    found = bayes.prediction(model("ordinal", 2, 2), *options)["probabilities"]["1"]
+    # The usual rows fix the slope at 1, and the cut less their own coefficient at 0. The rest is one integral.
+    shift = np.linspace(-15, 15, 3001)
+    prior = stats.norm(0, np.sqrt(6.25 + 6.25 / 7.25)).pdf(shift)
+    weights = prior * special.ndtr(x[:4, :1] + shift).prod(axis=0)
+    assert found == close(weights @ special.ndtr(shift - 2) / weights.sum(), 0, 0.005)
+
+
+@pytest.mark.parametrize("kind", ["ordinal", "multinomial"])
+def test_leave_one_out_is_refitting(bayes, kind):
+    x, y = LINE**3, HARD["15 rows"]
+    p = np.vstack([predict(bayes, kind, np.delete(x, i, 0), np.delete(y, i), 3, x[i : i + 1]) for i in range(15)])
+    found = bayes.json("score", "spec.yaml", "--data-file", table(x, y), "--loo")["models"][0]
+    assert found["log_score"] == close(-np.log(p[np.arange(15), y]).mean(), 0, 0.004)
+    assert found["brier"] == close(((p - np.eye(3)[y]) ** 2).sum(axis=1).mean(), 0, 0.002)
+
+
+def test_the_same_answer_in_any_order_and_company(bayes):
+    x, y, cases = STUDENTS[:, :2], STUDENTS[:, 2], np.array([[900, 2], [1500, 4]])
+    first = predict(bayes, "multinomial", x, y, 5, cases)
+    assert predict(bayes, "multinomial", x[::-1], y[::-1], 5, cases[:1]) == close(first[:1], 1e-12)
+
+
+def test_no_predictors_and_levels_that_are_words(bayes):
+    spec("{model: ordinal, outcome: y, predictors: [], levels: [low, mid, high]}")
+    found = bayes.prediction("spec.yaml", "--data-file", write("rows.csv", "y\nlow\nLOW\nhigh\n"))
+    assert found["probabilities"] == close({"low": 3 / 6, "mid": 1 / 6, "high": 2 / 6})
+
+
+def test_text_predictors(bayes):
+    write("rows.csv", "x0,y\nnorth,1\nNorth ,2\nsouth,3\nsouth,3.5\nnorth,\n")
+    options = (model("linear", 1, 5), "--data-file", "rows.csv")
+    assert bayes.prediction(*options, "--at", "x0=SOUTH")["mean"] == close(3.25)
+    assert bayes.json("update", *options)["skipped"] == 1
+    assert "unknown category 'west'" in bayes.error("predict", *options, "--at", "x0=west")
+
+
+def test_cases_as_csv_can_be_joined_and_scored(bayes):
+    write("cases.csv", 'name;sat;hgpa;model;cgpa\n"=A1; b";900;2,5;m;2\nc;;3;m;1\nd;1200;3;m;3\n')
+    options = ("example:linear", "--cases", "cases.csv")
+    text = bayes.text("predict", *options, "--format", "csv")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert [(row["name"], row["hgpa"], row["predicted_model"]) for row in rows] == [
+        ("'=A1; b", "2.5", "linear"),
+        ("d", "3", "linear"),
+    ]
+    assert float(rows[1]["3"]) == close(
+        np.diff(student_t(STUDENTS[:, :2], STUDENTS[:, 2], [1200, 3]).cdf([2.5, 3.5]))[0]
+    )
+    piped = bayes.json("score", "--forecasts", "-", "--column", "cgpa", stdin=text)["models"][0]
+    direct = bayes.json("score", "example:linear", "--test", "cases.csv")["models"][0]
+    assert all(piped[key] == close(direct[key]) for key in ("log_score", "brier", "rps", "leakage"))
+    text = bayes.text(
+        "predict", "example:linear", "--cases", write("b.csv", "id,sat,hgpa\n-1+A1,900,2\n-7,900,2\n"), "-f", "csv"
+    )
+    assert [line.split(",")[0] for line in text.splitlines()] == ["id", "'-1+A1", "-7"]
+
+
+@pytest.mark.parametrize("kind", ["linear", "ordinal"])
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("x0,xl,y\n1,2,1\n", "rows.csv:1: there is no column 'x1'"),
+        ("x0,x1,y\n1,2,1\n2,1O,2\n3,5,2\n4,1,3\n", "rows.csv:3: in column 'x1', '1O' is not a number"),
+        ("x0,x1,y\n1,2,1\n2,1,4.6\n", "rows.csv:3: in column 'y', 4.6 is off the scale"),
+        ("x0,x1,y\n1,3,1\n2,5,2\n3,7,2\n4,9,3\n5,11,0\n", "'x0' and 'x1' are collinear"),
+        ("x0,x1,y\n1,3,1\n2,3,2\n3,3,2\n4,3,3\n", "'x1' is constant"),
+        ("x0,x1,y\n1,3,1\n", "too few rows"),
+        ("x0,x1,y\n" + "1,north,1\n2,south,2\n" * 5 + "3,nort,1\n", "rows.csv:12: in column 'x1', 'nort' appears once"),
+    ],
+)
+def test_bad_rows(bayes, kind, rows, words):
+    assert words in bayes.error("update", model(kind, 2, 5), "--data-file", write("rows.csv", rows))
+
+
+def test_just_past_the_end_counts_as_the_end(bayes):
+    options = ("update", model("ordinal", 0, 3), "--data-file", write("rows.csv", "y\n0.5\n2.01\n1.49\n"))
+    assert bayes.json(*options)["counts"] == {"0": 0, "1": 2, "2": 1}
+    assert "rows.csv:3: 2.01 is just past" in bayes.run(*options).err

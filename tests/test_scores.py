@@ -1,0 +1,106 @@
+from math import log
+
+import numpy as np
+import pytest
+from conftest import close, spec, write
+from scipy import stats
+
+from bayescli.data.samples import sample
+
+FOOTBALL = """home,draw,away,result
+1,0,0,home\n0.9,0.1,0,home\n0.8,0.1,0.1,home\n0.5,0.25,0.25,home\n0.35,0.3,0.35,draw
+0.6,0.3,0.1,draw\n0.6,0.25,0.15,home\n0.6,0.15,0.25,home\n0.57,0.33,0.1,home\n0.6,0.2,0.2,home
+"""
+
+
+def stated(*texts):
+    files = [f"--forecasts={write(f'f{i}.csv', text)}" for i, text in enumerate(texts)]
+    return "score", *files, "--column", "result"
+
+
+def test_published_ranked_probability_scores(bayes):
+    """The mean of the ten in Constantinou and Fenton (2012)."""
+    [found] = bayes.json(*stated(FOOTBALL))["models"]
+    assert found["rps"] == close(0.08937)
+    assert found["skill"]["brier"] == close(1 - found["brier"] / (1 - 0.8**2 - 0.2**2))
+    sixes = next(each for each in found["calibration"] if each["low"] == 0.6)
+    assert (sixes["forecasts"], sixes["observed"]) == (4, 0.75)
+    assert sixes["interval"] == close(list(stats.binomtest(3, 4).proportion_ci(0.9, "wilson")))
+
+
+def test_columns_are_matched_by_label(bayes):
+    first, second = "id,a,b,c,result\n17,70%,0.2,0.1,A\n", "c,a,b,result\n0.1,0.7,0.2,a\n"
+    assert [each["rps"] for each in bayes.json(*stated(first, second))["models"]] == close([0.05, 0.05])
+    assert "different outcomes" in bayes.error(*stated(first, "a,z,result\n.5,.5,a\n"))
+    assert "not what happened" in bayes.error(*stated(first, second.replace(",a\n", ",b\n")))
+
+
+def test_a_log_score_is_never_clipped(bayes):
+    arguments = stated("a,b,result\n.5,.5,a\n1,0,b\n")
+    assert bayes.json(*arguments)["models"][0]["log_score"] is None
+    assert "f0.csv:3" in bayes.text(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("row", "words"), [(".5,.4,a", "0.9"), ("1.5,-.5,a", "'1.5'"), (".5,.5,c", "'c'"), (",1,a", "empty")]
+)
+def test_forecasts_are_validated(bayes, row, words):
+    message = bayes.error(*stated("a,b,result\n" + ".5,.5,a\n.5,.5,b\n" + row))
+    assert "f0.csv:4" in message and words in message
+
+
+def test_one_datum_ahead(bayes):
+    spec("outcomes: [T, H]\nhypotheses: {fair: {likelihood: {H: .5}}}\ndata: H")
+    coins, fair = bayes.json("score", "example:coins", "spec.yaml", "-d", "H,T")["models"]
+    assert coins["log_score"] == close(-log(0.625 * 0.332) / 2)
+    assert coins["brier"] == close(0.375**2 + 0.668**2)
+    assert coins["posterior"] == close(0.625 * 0.332 / (0.625 * 0.332 + 0.25))
+    assert (fair["n"], fair["skill"]["log_score"]) == (2, close(1 - log(0.25) / log(2 / 3 * 1 / 4)))
+
+
+def test_a_model_that_is_ruled_out_loses(bayes):
+    spec("outcomes: [H, T]\nhypotheses: {sure: {likelihood: {H: 1}}}")
+    found = bayes.json("score", "spec.yaml", "example:coins", "-d", "HTH")
+    assert [(each["n"], each["posterior"]) for each in found["models"]] == [(3, 0), (3, 1)]
+    assert (found["models"][0]["brier"], found["comparisons"][0]["probability_better"]) == (close(2 / 3), 0)
+
+
+def test_counts_and_measurements_ahead(bayes):
+    found = bayes.json("score", "example:poisson_rate", "-d", "3,60")["models"][0]
+    assert found["log_score"] == close(-(stats.nbinom(3, 1 / 2).logpmf(3) + stats.nbinom(6, 2 / 3).logpmf(60)) / 2)
+    spec("parameters: {m: {prior: {family: normal, mean: 0, sd: 1}}}\nlikelihood: {family: normal, mean: m, sd: 1}")
+    assert "density" in bayes.error("score", "spec.yaml", "-d", "1")
+    found = bayes.json("score", "spec.yaml", "-d", "0.8,1.7", "--cuts", "0,1,2")["models"][0]
+    first, second = stats.norm(0, 2**0.5).cdf([0, 1, 2]), stats.norm(0.4, 1.5**0.5).cdf([0, 1, 2])
+    assert found["log_score"] == close(-log((first[1] - first[0]) * (second[2] - second[1])) / 2)
+    assert found["leakage"] == close((first[0] + second[0] + 2 - first[2] - second[2]) / 2)
+
+
+def test_the_comparison_is_a_bayesian_bootstrap(bayes):
+    random = np.random.default_rng(1)
+    p = random.uniform(0.2, 0.9, (2, 300)).round(3)
+    files = ["a,b,result\n" + "".join(f"{x},{1 - x:.3f},a\n" for x in row) for row in p]
+    found = bayes.json(*stated(*files))["comparisons"][0]
+    means = random.dirichlet(np.ones(300), 40_000) @ np.log(p[1] / p[0])
+    assert found["interval"] == close(np.quantile(means, [0.05, 0.95]).tolist(), 0, 0.002)
+    assert found["probability_better"] == close(np.mean(means < 0), 0, 0.015)
+
+
+def test_training_rows_are_never_scored_as_new(bayes):
+    lines = sample("students.csv").read_text().splitlines(keepends=True)
+    assert "already learned" in bayes.error("score", "example:linear", "--test", "example:students.csv")
+    assert "flatter" in bayes.error("score", "example:linear", "--test", write("copy.csv", "".join(lines[:20])))
+    assert "--folds" in bayes.error("score", "example:linear")
+    assert bayes.json("score", "example:linear", "--test", "example:new_students.csv")["models"][0]["n"] == 60
+
+
+def test_models_of_different_outcomes_do_not_compare(bayes):
+    spec(bayes.text("example", "ordinal").replace("[0, 1, 2, 3, 4]", "[0, 2, 4]"))
+    assert "different outcomes" in bayes.error("score", "example:linear", "spec.yaml", "--folds", 3)
+    assert "different outcomes" in bayes.error("score", "example:coins", "example:screening", "-d", "H")
+
+
+def test_folds_hold_each_row_out(bayes):
+    spec("{model: ordinal, outcome: y, predictors: [], levels: [0, 1, 2, 3]}")
+    found = bayes.json("score", "spec.yaml", "--data-file", write("rows.csv", "y\n0\n1\n2\n3\n"), "--folds", 2)
+    assert (found["models"][0]["log_score"], found["posterior_is"]) == (close(log(6)), "weight")
