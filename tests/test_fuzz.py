@@ -27,8 +27,19 @@ SCRAPS = st.sampled_from(
         "<<",
         "*a",
         "&a",
+        "null",
+        "family",
+        "prior",
+        "weight",
+        "data: ",
+        "counts: ",
+        "levels: ",
+        "NA",
+        "1,5",
+        "\ufeff",
+        ": []",
+        ": {}",
     ]
-    + ["null", "family", "prior", "weight", "data: ", "counts: ", "levels: ", "NA", "1,5", "\ufeff", ": []", ": {}"]
 )
 NUMBERS = st.sampled_from(["0", "1", "2", "3", "7", "-1", "0.5", "0.001", "1/3", "40", "1000", "1e9", "1e-30", "1e100"])
 VERBS = st.sampled_from(["update", "predict", "decide", "score"])

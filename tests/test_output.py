@@ -18,7 +18,7 @@ from bayescli.render.numbers import Style, number_text
 from bayescli.report.words import words_for
 
 COINS = ("update", "example:coins", "-d", "H")
-NASTY = ["=1+1", "[/x] a:b:c", "50% & $x_1$ #{}~^\\", "\x1b[31m", "a | <b>*c*`", "李 é α 😀", "--[2pt]"]
+NASTY = ["=1+1", "[/x] a:b:c", "50% & $x_1$ #{}~^\\", "\x1b[31m", "a | <b>*c*`", "李 é λ 😀", "--[2pt]"]
 LONG = "a rather long name for a hypothesis, as people do write them"
 
 

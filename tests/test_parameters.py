@@ -51,9 +51,15 @@ def test_euro_coin_and_serial_numbers(bayes):
         (BETA, {"family": "geometric", "p": "x"}, (0, 1), [2, 0, 1], {"cuts": [0, 1, 3, "inf"]}),
         (GAMMA, {"family": "poisson", "rate": "x"}, (0, 20), [2, 5, 0], {}),
         (GAMMA, {"family": "exponential", "rate": "x"}, (0, 20), [0.5, 1.25, 2], {"cuts": [0, 1, 3]}),
-        ({"family": "normal", "mean": 5, "sd": 3}, {"family": "normal", "mean": "x", "sd": 2}, (-20, 30), [6, 4.5, 7], {"levels": [0, 5, 10]}),
+        (
+            {"family": "normal", "mean": 5, "sd": 3},
+            {"family": "normal", "mean": "x", "sd": 2},
+            (-20, 30),
+            [6, 4.5, 7],
+            {"levels": [0, 5, 10]},
+        ),
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize("repeats", [1, 50])
 def test_closed_forms_against_a_fine_grid(bayes, prior, likelihood, span, data, more, repeats):
     given = ("--data-file", write("a.txt", "".join(f"{x}\n" for x in data * repeats)))

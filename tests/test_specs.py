@@ -75,7 +75,12 @@ def test_only_rounding_is_rescaled(bayes, row, accepted):
         ("hypotheses:\n  a: {weight: 1e-999999999, likelihood: {H: 1}}", 2, "limit"),
         ("hypotheses: &h {a: {likelihood: *h}}", 1, "itself"),
         ("hypotheses: " + "[" * 100_000, 1, "nest"),
-        ("a: &a [x, x]\n" + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)), 8, "aliases"),
+        (
+            "a: &a [x, x]\n"
+            + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)),
+            8,
+            "aliases",
+        ),
         (GRID + "likelihood: {H: p}", 3, "List the outcomes"),
         (GRID + "likelihood: {family: poisson, rate: q}", 3, "unknown parameter"),
         (GRID + "likelihood: {family: normal, mean: 0, sd: p}", 2, "takes the value 0"),
@@ -85,11 +90,15 @@ def test_only_rounding_is_rescaled(bayes, row, accepted):
         (GRID + "outcomes: [a, b, c]\nlikelihood: {a: p, b: p}", 4, "adds up to 2"),
         (GRID.replace("points: 5", "step: 0.3") + "likelihood: {family: poisson, rate: p}", 2, "End at 0.9"),
         (GRID.replace("5", "1e9") + "likelihood: {family: poisson, rate: p}", 2, "10,000,000"),
-        (GRID.replace("}}", "}, prior: {family: beta, a: .5, b: .5}}") + "likelihood: {family: poisson, rate: p}", 2, "infinite"),
+        (
+            GRID.replace("}}", "}, prior: {family: beta, a: .5, b: .5}}") + "likelihood: {family: poisson, rate: p}",
+            2,
+            "infinite",
+        ),
         ("parameters: {p: {prior: {family: beta, a: 1, b: 1}}}\nlikelihood: {family: poisson, rate: p}", 2, "grid"),
     ],
     ids=lambda value: str(value)[-24:],
-)  # fmt: skip
+)
 def test_mistakes_have_a_place_and_a_remedy(bayes, text, line, words):
     message = bayes.error("check", spec(text))
     assert f"spec.yaml:{line}:" in message and words in message

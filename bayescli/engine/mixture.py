@@ -224,8 +224,6 @@ class Mixture:
 
         points = self.likelihood.evaluate(spread, len(below) + 2, some).ravel()
         points = np.unique(points[np.isfinite(points)])
-        if not len(points):
-            raise BayesError("no finite value is possible, so there is no most probable range", "Leave out --hdi.")
         return np.unique(np.concatenate([points, (points[1:] + points[:-1]) / 2]))
 
     @cached_property

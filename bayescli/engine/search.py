@@ -4,7 +4,10 @@ import math
 import struct
 from collections.abc import Callable
 
+from bayescli.errors import BayesError
 from bayescli.lazy import Array, np
+
+_PEAKS = 20
 
 
 def crossing(rising: Callable[[float], float], low: float, high: float, whole: bool = False) -> float:
@@ -47,6 +50,10 @@ def densest_ranges(
 ) -> tuple[list[tuple[float, float]], float]:
     """The ranges where the density is highest, and what they hold. Every peak must lie near one of `probes`."""
     heights = log_density(probes)
+    finite = heights[np.isfinite(heights)]
+    rises = np.diff(finite[finite > finite.max(initial=-math.inf) - 20])
+    if not len(rises) or np.count_nonzero(np.diff(np.sign(rises[np.abs(rises) > 1e-9])) < 0) > _PEAKS:
+        raise _no_ranges()
 
     def ranges(level: float) -> list[float]:
         inside = np.concatenate([[False], heights >= level, [False]])
@@ -64,11 +71,19 @@ def densest_ranges(
     def held(ends: list[float]) -> float:
         return float(np.diff(cdf(np.array(ends)))[::2].sum()) if ends else 0.0
 
-    finite = heights[np.isfinite(heights)]
     top = float(finite.max())
     depth = crossing(lambda depth: held(ranges(top + 1 - depth)) - mass, 1.0, top + 2 - float(finite.min()))
     ends = ranges(top + 1 - depth - 1e-13)
+    if not held(ends) > mass - 1e-6:
+        raise _no_ranges()
     return list(zip(ends[::2], ends[1::2], strict=True)), held(ends)
+
+
+def _no_ranges() -> BayesError:
+    found = (
+        f"this distribution has more than {_PEAKS} peaks, or is too narrow, for its most probable ranges to be found"
+    )
+    return BayesError(found, "Leave out --hdi for an equal-tailed interval, or use a finer grid.")
 
 
 def refined_ranges(
