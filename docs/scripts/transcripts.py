@@ -24,9 +24,8 @@ def rerun(text: str, folder: Path) -> str:
 
     def output(command: str) -> str:
         options = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL, "encoding": "utf-8"}
-        return subprocess.run(
-            ["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options
-        ).stdout
+        result = subprocess.run(["bash", "-c", command], capture_output=True, **options)
+        return result.stdout + result.stderr
 
     def block(match: re.Match) -> str:
         if match["file"]:
