@@ -71,11 +71,13 @@ def histogram(belief: Belief, unknown: Unknown, most: int = 12) -> list[tuple[fl
     least = Fraction(high - low) / most
     power = Fraction(10) ** int(np.floor(np.log10(float(least))))
     width = next(power * k for k in (1, 2, 5, 10) if power * k >= least)
-    first, last = Fraction(low) // width, -(-Fraction(high) // width)
+    first, last = Fraction(low) // width, Fraction(high) // width + isinstance(belief, Discrete)
+    last += last * width < high
     edges = np.array([float(i * width) for i in range(first, last + 1)])
     if isinstance(belief, Discrete):
         x = belief.model.hypotheses.axes[unknown.parameter].doubles
-        masses = np.histogram(x, edges, weights=np.exp(margin(belief, unknown.parameter).logs))[0]
+        weights = np.exp(margin(belief, unknown.parameter).logs)
+        masses = np.bincount(np.searchsorted(edges, x, side="right"), weights, len(edges) + 1)[1:-1]
     else:
         family = in_doubles(belief.margins(unknown.parameter)[unknown.share])
         masses = np.diff(np.exp(family.log_tails(edges)[0]))

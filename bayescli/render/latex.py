@@ -36,12 +36,14 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,array,booktabs,graphicx,iftex,tikz}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
+  \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 %s\else
   \usepackage{fontspec}
 \fi
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \renewcommand{\arraystretch}{1.25}
+\linespread{1.15}
 \raggedright
 \begin{document}
 """

@@ -132,9 +132,10 @@ class _Painter:
             zip(panel.series.items(), _colours(list(panel.series)), strict=True)
         ):
             legend[name] = axes.bar(x + (i + 0.5) * width - 0.4, list(map(float, values)), width, color=colour)
-            texts = [self._number(value) for value in values]
-            if len(x) * len(panel.series) * max(map(len, texts)) <= 1.15 * self.letters:
-                axes.bar_label(legend[name], texts, fontsize=11, padding=2)
+        texts = {name: list(map(self._number, values)) for name, values in panel.series.items()}
+        longest = max(len(text) for each in texts.values() for text in each)
+        for name in texts if len(x) * len(texts) * longest <= 1.15 * self.letters else ():
+            axes.bar_label(legend[name], texts[name], fontsize=11, padding=2)
         axes.margins(y=0.08)
         axes.axhline(0, color="black", linewidth=0.8)
         self._label_ticks(axes, x.tolist(), panel.categories)
@@ -175,11 +176,12 @@ class _Painter:
             [legend[name]] = axes.plot(
                 x, p, marker, color=colours[name], markersize=9 if len(x) < 30 else 3, clip_on=False
             )
-            for at, value in zip(x, p, strict=True) if len(x) * len(names) <= self.letters / 3 else ():
+            for at, value in zip(x, p, strict=True) if len(x) * len(names) <= self.letters / 2.5 else ():
                 if value >= 0.01:
                     text = number_text(value, self.style._replace(digits=max((self.style.digits or 3) - 1, 1)))
-                    axes.annotate(text, (at, value), (0, 8), textcoords="offset points", ha="center", fontsize=11)
-        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.08, 0.01))
+                    placing = {"textcoords": "offset points", "ha": "center", "rotation": 90 * (len(names) > 1)}
+                    axes.annotate(text, (at, value), (0, 8), fontsize=11, **placing)
+        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.12, 0.01))
         axes.set_xlim(panel.x[0], panel.x[-1])
         if panel.densities:
             legend |= self._densities(axes, panel, colours)

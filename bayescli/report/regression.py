@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bayescli.engine.conjugate import in_doubles
 from bayescli.engine.forecast import Forecast, Forecasts
 from bayescli.engine.pairs import Predictive
+from bayescli.engine.regression.categorical import Categorical
 from bayescli.engine.regression.validation import Fit
 from bayescli.engine.summary import Summary
 from bayescli.errors import counted, listed
@@ -106,6 +107,10 @@ def case_blocks(predictions: Sequence[CasePredictions], view: View) -> Iterator[
             )
     if any(each.forecasts and each.forecasts.can_leak for each in predictions):
         yield Text(("Leakage is probability that a model gives to values off the scale, which cannot happen.",))
+    if sampled := {
+        each.model: each.fit.tolerance for each in predictions if isinstance(each.fit, Categorical) and each.fit.sampled
+    }:
+        yield Text((f"Sampled, to within {max(sampled.values())}: {listed(sampled)}.",))
     if shown < size:
         yield Text((f"These are the first {shown:,} of {size:,} cases. For all, use --format csv or --top all.",))
 

@@ -49,11 +49,12 @@ class UpdateTables:
         self._predicted = True
         name = "posterior_predictive" if self._taken else "prior_predictive"
         title = name.replace("_", " ").capitalize()
-        if self._taken and coming:
-            title += ", and prior predictive for what follows"
+        also = " (also the next prior predictive)" if self._taken and coming else ""
         datum = coming and steps.lone_datum(coming.tally)
         for experiment in belief.experiments:
-            for block in self._predictive(belief, experiment, name, title + (experiment and f": {experiment}"), datum):
+            for block in self._predictive(
+                belief, experiment, name, title + (experiment and f": {experiment}") + also, datum
+            ):
                 keys = self._keys | ({"experiment": experiment} if experiment else {})
                 yield block._replace(keys=keys) if isinstance(block, Table) else block
 
@@ -138,6 +139,6 @@ class UpdateTables:
         if self.view.for_people and steps.by_parameter(belief):
             for each in every[:4]:
                 bins = histogram(belief, each)
-                rows: list[list[Cell]] = [[f"{number_text(a)} to {number_text(b)}", mass] for a, b, mass in bins]
+                rows: list[list[Cell]] = [[f"[{number_text(a)}, {number_text(b)})", mass] for a, b, mass in bins]
                 if rows:
                     yield Table("histogram", f"{which} of {each}", (str(each), "probability"), rows, bars=[1])

@@ -34,7 +34,7 @@ class Categorical:
         self.link = (OrderedProbit if spec.model == "ordinal" else MultinomialLogit)(levels, columns)
         self.tolerance = 0.005 if size <= 30 else 0.01
         self.counts = np.bincount(rows.level, minlength=levels)
-        self._closed_form = spec.model == "ordinal" and not columns
+        self.sampled = spec.model != "ordinal" or columns > 0
 
     def check_predictors(self) -> None:
         """The prior would hide collinear predictors, but they are still a mistake."""
@@ -43,7 +43,7 @@ class Categorical:
             check_independent(triangle(design.matrix(self.rows)), design, self.rows.files[0])
 
     def predict(self, cases: Rows) -> Forecasts:
-        if self._closed_form:
+        if not self.sampled:
             return self._forecasts(laplace_forecasts(self.counts[:, None]).repeat(cases.size, axis=1))
         x = self.design.matrix(cases)
         p = self._average(self._sampler, x, self._sampler.stages)
@@ -57,7 +57,7 @@ class Categorical:
     def leave_one_out(self, progress: Callable[[int, int], None]) -> Forecasts:
         """By reweighing the draws to the posterior without each row, or where that is poor, by fitting again."""
         rows, n = self.rows, self.rows.size
-        if self._closed_form:
+        if not self.sampled:
             own = np.arange(len(self.counts))[:, None] == rows.level
             return self._forecasts(laplace_forecasts(self.counts[:, None] - own))
         x = self.design.matrix(rows)
