@@ -6,9 +6,24 @@ import random
 import pytest
 from conftest import close, spec, write
 
+from bayescli.data import blocks
+from bayescli.data import text as reading
+
 COINS = "example:coins"
 HHT = 0.5**4 / (0.5**4 + 0.25 * 0.36 * 0.4 + 0.25 * 0.81 * 0.1)
 MEAN = "parameters: {m: {prior: {family: normal, mean: 0, sd: 1}}}\nlikelihood: {family: normal, mean: m, sd: 1}"
+
+
+@pytest.fixture(params=[1, blocks._LONG], ids=["arrow", "plain"])
+def parsers(request, monkeypatch):
+    monkeypatch.setattr(blocks, "_LONG", request.param)
+
+
+@pytest.fixture(params=[7, reading._CHUNK_BYTES], ids=["trickle", "whole"])
+def block_sizes(request, monkeypatch, parsers):
+    """Where blocks end, and which parser takes them, must change nothing."""
+    if len(request.node.callspec.params["content"]) < 1000:
+        monkeypatch.setattr(reading, "_CHUNK_BYTES", request.param)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +48,7 @@ def test_typed(bayes, way):
         ("a.txt", '"H"\n t \nH\n'.encode("utf-16"), ["--encoding", "utf-16"]),
         ("a.csv", "H\nT\nH\n", []),
         ("a.csv", "flip\nH\nT\nH\n", []),
+        ("a.csv", "H,\nT,\nH,\n", []),
         ("a.csv", 'Coin log, room 4\n""\nflip\nH\nT\nH\n', []),
         ("a.csv", ",flip\n0,H\n1,T\n2,H\n", []),
         ("a.tsv", "who\tFlip \nx\tH\ny\tT\nz\t\nw\tH\n", ["--column", "flip"]),
@@ -40,9 +56,11 @@ def test_typed(bayes, way):
         ("a.csv", 'who,flip\n"Zoë, 李",H\n"two\nlines", "T"\n5" disk,H\n', ["--column", "flip"]),
         ("a.csv", "flip,n\nH,2\nT,1\nT,0\n", ["--count-column", "n"]),
         ("a.jsonl", '{"flip": "H"}\n\n{"flip": "T"}\n{"flip": null}\n{"at": 1, "flip": "H"}\n', ["--column", "flip"]),
+        ("a.jsonl", '{"Flip": "H"}\n{"flip": "T"}\n{"flip ": "H"}\n', ["--column", "flip"]),
         ("a.jsonl", '"H"\n"T"\n"H"\n', []),
     ],
 )
+@pytest.mark.usefixtures("block_sizes")
 def test_files(bayes, name, content, options):
     found = bayes.json("update", COINS, "--data-file", write(name, content), *options)
     assert (found["observations"], found["posterior"]["A"]) == (3, close(HHT))
@@ -57,6 +75,7 @@ def test_files(bayes, name, content, options):
         ("id;x\n1;1.234\n2;0.5\n", 1.734),
     ],
 )
+@pytest.mark.usefixtures("parsers")
 def test_numbers_as_spreadsheets_write_them(bayes, content, total):
     found = bayes.json("update", spec(MEAN), "--data-file", write("a.csv", content), "--column", "x")
     assert found["parameters"]["m"]["mean"] == close(total / (found["observations"] + 1))
@@ -70,8 +89,12 @@ def test_numbers_as_spreadsheets_write_them(bayes, content, total):
         ("id;x\n1;0,5\n2;1.234\n", "a.csv:3: '1.234' is ambiguous"),
         ("id,x\n1,1,5\n", "a.csv:2: this row has 3 cells"),
         ("id,x\n1,nan\n", "a.csv:2: 'nan' is not a number"),
-        ("id,x\na,1\nb,2\nTotal,3\n", "a.csv:4: the last row looks like a row of totals"),
+        ("id,x\na,1\nb,2\nTotal,3\n", "a.csv:4: this looks like a row of totals"),
         ('id,x\n1,2\n"3,4\n5,6\n', "a.csv:3: a quote opens"),
+        ('id,x\n"a,1\nb,2\n"c",3\n', "a.csv:2: a quote opens"),
+        ("id,x\nsummer,1\nb,2\nSum,3", "a.csv:4: this looks like a row of totals"),
+        ("id\tx\na\t1.234\nb\t987,5", "ambiguous"),
+        ("id;x\n" + "1;950\n" * 60_000 + "2;1.234\n" * 300, "ambiguous"),
         ("x,x\n1,2\n", "two columns"),
         ("id,xx\n1,2\n", "Did you mean 'xx'"),
         ("id,x\né,2\n".encode("cp1252"), "--encoding"),
@@ -79,6 +102,7 @@ def test_numbers_as_spreadsheets_write_them(bayes, content, total):
     ],
     ids=lambda value: str(value)[:20],
 )
+@pytest.mark.usefixtures("block_sizes")
 def test_what_is_ambiguous_or_broken_is_named(bayes, content, words):
     assert words in bayes.error("update", spec(MEAN), "--data-file", write("a.csv", content), "--column", "x")
 
@@ -87,6 +111,31 @@ def test_what_is_ambiguous_or_broken_is_named(bayes, content, words):
 def test_decimal_settles_it(bayes, mark, mean):
     options = ("--data-file", write("a.csv", "id;x\n1;1,234\n"), "--column", "x", "--decimal", mark)
     assert bayes.json("update", spec(MEAN), *options)["parameters"]["m"]["mean"] == close(mean)
+
+
+def test_decimal_leaves_other_files_alone(bayes):
+    write("own.csv", "x\n1.125\n")
+    options = (
+        "--data-file",
+        write("a.csv", "x;\n1,875;\n"),
+        "--data-file",
+        write("a.jsonl", "1.125"),
+        "--decimal",
+        "comma",
+    )
+    found = bayes.json("update", spec(MEAN + "\ndata_file: own.csv"), *options)
+    assert found["parameters"]["m"]["mean"] == close(4.125 / 4)
+    assert "decimal point" in bayes.error(
+        "update", spec(MEAN), "--data-file", write("a.txt", "2.25"), "--decimal", "comma"
+    )
+
+
+def test_two_columns_of_whole_numbers_are_not_decimal_commas(bayes):
+    assert "--column" in bayes.error("update", spec(MEAN), "--data-file", write("a.csv", "day,x\n1,70\n2,71\n"))
+    found = bayes.json("update", "spec.yaml", "--data-file", write("a.csv", ",x\n0,3\n1,0\n2,5\n"))
+    assert found["parameters"]["m"]["mean"] == 2
+    found = bayes.json("update", "spec.yaml", "--data-file", write("a.csv", "X\nid,x\n1,70\n"), "--column", "x")
+    assert found["parameters"]["m"]["mean"] == 35
 
 
 def test_nothing_is_dropped_uncounted(bayes):

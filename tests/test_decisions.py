@@ -25,6 +25,7 @@ def test_an_oil_field(bayes):
 def test_the_most_informative_test_is_not_worth_paying_for(bayes):
     arguments = ("decide", "example:next_test", "-d", "exam=abnormal")
     found = bayes.json(*arguments)["experiments"]
+    assert (found["exam"]["repeat"], found["scan"]["repeat"]) == (True, False)
     given_truth = (stats.entropy([0.75, 0.25], base=2) + stats.entropy([0.01, 0.99], base=2)) / 2
     assert found["scan"]["information_bits"] == close(stats.entropy([0.38, 0.62], base=2) - given_truth)
     assert (found["scan"]["value"], found["blood"]["value"]) == (0, close(0.3 * 20 - 0.01 * 90))

@@ -96,6 +96,11 @@ def test_a_stream_agrees_with_the_steps(bayes, name):
         assert line.get("parameters") == step.get("parameters")
 
 
+def test_a_stream_says_when_a_total_is_not_a_probability(bayes):
+    spec("hypotheses: {a: {likelihood: {family: normal, mean: 0, sd: 0.2}}}\nevidence: {seen: {a: 3}}")
+    assert [line["scale"] for line in bayes.lines("update", "spec.yaml", "-d", "0,seen")] == ["density", "relative"]
+
+
 def test_dirichlet(bayes):
     """Downey, Think Bayes 2, chapter 18."""
     spec("parameters: {s: {prior: {family: dirichlet, counts: {lion: 1, tiger: 1, bear: 1}}}}\nlikelihood: s")
@@ -215,6 +220,38 @@ def test_counts_in_bins(bayes):
     found, oracle = bayes.prediction("spec.yaml", "--cuts", "2,4,7"), stats.hypergeom(50, 20, 10)
     assert values(found["probabilities"]) == close([oracle.pmf([2, 3]).sum(), oracle.pmf([4, 5, 6, 7]).sum()])
     assert found["leakage"]["above"] == close(oracle.sf(7))
+
+
+def test_a_sequence_of_bins(bayes):
+    one({"family": "normal", "mean": 0, "sd": 1}, {"family": "normal", "mean": "x", "sd": 1}, cuts=["-inf", 0, "inf"])
+    # Two draws have correlation 1/2, so by Sheppard's formula both are positive one time in three.
+    assert bayes.prediction("spec.yaml", "--sequence", "[0, inf),[0,inf)")["sequence"]["probability"] == close(1 / 3)
+    one(None, {"family": "poisson", "rate": "x"}, (0, 1, 2), levels=[0, 2, 4])
+    assert bayes.prediction("spec.yaml", "--sequence", 2)["sequence"]["probability"] == close(1.5 / np.e / 2)
+
+
+@pytest.mark.parametrize("form", ["json", "jsonl"])
+def test_rounding_never_decides_a_posterior(bayes, form):
+    one(None, {"family": "normal", "mean": "x", "sd": 1}, (0, 1, 2))
+    assert "rounding" in bayes.error("update", "spec.yaml", "-d", "1e16", "--format", form)
+    assert "rounding" in bayes.error("update", "spec.yaml", "-d", "1e8,-99999998", "--format", form)
+    assert bayes.json("update", "spec.yaml", "-d", "1e8")["posterior"]["x=1"] == 1
+
+
+def test_a_flat_distribution_has_an_equal_tailed_hdi(bayes):
+    found = bayes.json("update", one({"family": "beta", "a": 1, "b": 1}, {"H": "x"}), "--hdi")
+    assert found["parameters"]["x"]["interval"] == close([0.05, 0.95])
+
+
+def test_a_parameter_with_one_value_can_be_plotted(bayes, tmp_path):
+    grid = {"m": {"grid": {"from": 0, "to": 2, "points": 40}}, "s": {"values": [1]}}
+    bayes.text(
+        "update",
+        spec({"parameters": grid, "likelihood": {"family": "normal", "mean": "m", "sd": "s"}}),
+        "--plot",
+        "p.svg",
+    )
+    assert "density" in (tmp_path / "p.svg").read_text()
 
 
 def test_doubts_about_a_grid(bayes):

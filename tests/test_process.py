@@ -20,9 +20,9 @@ def started(command=STREAM):
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
 
 
-def read_until(descriptor, words):
+def read_until(descriptor, words, then=b""):
     seen, deadline = b"", time.monotonic() + 30
-    while words not in seen:
+    while words not in seen or then not in seen.partition(words)[2]:
         assert select.select([descriptor], [], [], max(deadline - time.monotonic(), 0))[0], seen
         seen += os.read(descriptor, 65536)
     return seen
@@ -59,7 +59,7 @@ def test_a_teacher_types_one_flip_at_a_time(no_colour):
             (b"\x04", b"How belief"),
         ):
             os.write(ours, typed)
-            seen += read_until(ours, answer)
+            seen += read_until(ours, answer, b"Next datum" * (typed != b"\x04"))
         assert running.wait(30) == 0
     assert (b"\x1b[" in seen) != bool(no_colour)
 

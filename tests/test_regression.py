@@ -207,6 +207,17 @@ def test_text_predictors(bayes):
     assert "unknown category 'west'" in bayes.error("predict", *options, "--at", "x0=west")
 
 
+@pytest.mark.parametrize(("kind", "gap"), [("linear", 0.5), ("ordinal", 2 * stats.norm.ppf(0.75))])
+def test_a_category_is_reported_against_the_first(bayes, kind, gap):
+    write("rows.csv", "x0,y\n" + "a,0\na,0\na,0\na,1\nb,0\nb,1\nb,1\nb,1\n" * 500)
+    found = {
+        each["name"]: each
+        for each in bayes.json("update", model(kind, 1, 2), "--data-file", "rows.csv")["coefficients"]
+    }
+    assert found["x0=b vs a"]["estimate"] == close(gap, 0.005)
+    assert np.ptp(found["x0=b vs a"]["interval"]) < 0.2
+
+
 def test_cases_as_csv_can_be_joined_and_scored(bayes):
     write("cases.csv", 'name;sat;hgpa;model;cgpa\n"=A1; b";900;2,5;m;2\nc;;3;m;1\nd;1200;3;m;3\n')
     options = ("example:linear", "--cases", "cases.csv")

@@ -32,7 +32,7 @@ def test_columns_are_matched_by_label(bayes):
     first, second = "id,a,b,c,result\n17,70%,0.2,0.1,A\n", "c,a,b,result\n0.1,0.7,0.2,a\n"
     assert [each["rps"] for each in bayes.json(*stated(first, second))["models"]] == close([0.05, 0.05])
     assert "different outcomes" in bayes.error(*stated(first, "a,z,result\n.5,.5,a\n"))
-    assert "not what happened" in bayes.error(*stated(first, second.replace(",a\n", ",b\n")))
+    assert "are not those of" in bayes.error(*stated(first, second.replace(",a\n", ",b\n")))
 
 
 def test_a_log_score_is_never_clipped(bayes):
@@ -74,6 +74,19 @@ def test_counts_and_measurements_ahead(bayes):
     first, second = stats.norm(0, 2**0.5).cdf([0, 1, 2]), stats.norm(0.4, 1.5**0.5).cdf([0, 1, 2])
     assert found["log_score"] == close(-log((first[1] - first[0]) * (second[2] - second[1])) / 2)
     assert found["leakage"] == close((first[0] + second[0] + 2 - first[2] - second[2]) / 2)
+
+
+def test_the_brier_score_follows_counts_far_from_the_prior(bayes):
+    k, data = np.arange(1000), [100, 95, 104]
+    forecasts = [stats.nbinom(3 + sum(data[:i]), (1 + i) / (2 + i)).pmf(k) for i in range(3)]
+    expected = np.mean([((p - (k == x)) ** 2).sum() for p, x in zip(forecasts, data, strict=True)])
+    assert bayes.json("score", "example:poisson_rate", "-d", "100,95,104")["models"][0]["brier"] == close(
+        expected, 1e-8
+    )
+
+
+def test_forecasts_of_different_cases_do_not_compare(bayes):
+    assert "cases" in bayes.error(*stated("a,b,result\n,,a\n.5,.5,a\n", "a,b,result\n.5,.5,a\n,,a\n"))
 
 
 def test_the_comparison_is_a_bayesian_bootstrap(bayes):

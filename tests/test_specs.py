@@ -1,5 +1,6 @@
 """Reading specs: numbers, labels, mistakes, limits, and what was saved."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -104,7 +105,14 @@ def test_mistakes_have_a_place_and_a_remedy(bayes, text, line, words):
     assert f"spec.yaml:{line}:" in message and words in message
 
 
+def test_json_with_escaped_emoji(bayes):
+    spec(json.dumps({"hypotheses": {"😀 \\ud83d\\ude00": {"likelihood": {"H": 1}}}}))
+    assert list(bayes.json("update", "spec.yaml")["prior"]) == ["😀 \\ud83d\\ude00"]
+
+
 def test_check_lists_every_problem(bayes):
+    spec(TWO + "  b: {likelihood: {H: 0.6, T: 0.2}}\ndata: [W]\ndecision: {loss: {go: {z: 1}}}")
+    assert all(f"spec.yaml:{line}:" in bayes.error("check", "spec.yaml") for line in (3, 4, 5))
     spec(TWO + "  b: {likelihood: {H: 0.6, T: 0.2}}\n  c: {likelihood: {H: x}}\n  d: {priro: 1}\ntitel: t")
     assert all(f"spec.yaml:{line}:" in bayes.error("check", "spec.yaml") for line in (3, 4, 5, 6))
 

@@ -18,7 +18,7 @@ from bayescli.lazy import np
 from bayescli.render import csv
 from bayescli.report.blocks import VERSION, View
 from bayescli.report.regression import CasePredictions, case_blocks, case_columns, case_documents
-from bayescli.spec.types import Rows, value_text
+from bayescli.spec.observed import Rows, value_text
 
 
 def predict_cases(
@@ -36,7 +36,7 @@ def predict_cases(
         refuse(showing, "shortens a table for people; this format has every case", "top")
     if at and path is not None:
         raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
-    view, reading = showing.view(out.for_people), session.reading(data, len(loaded))
+    view, reading = showing.view(out.for_people), session.reading(data, len(loaded), path)
     trainings = [training_of(session, each, data, reading) for each in loaded]
     if not any(each.spec.model == "linear" for each in trainings):
         refuse(showing, "needs a predicted density, which only model: linear gives", "interval", "hdi")
@@ -44,14 +44,7 @@ def predict_cases(
         refuse(showing, "is not in CSV once there are levels: use --json", "interval", "hdi")
     if not any(each.spec.scale for each in trainings):
         refuse(showing, "goes beside predicted probabilities: give levels or cuts", "words")
-    files = (
-        []
-        if path is None
-        else [
-            read_rows(session.claim(path) if not i else path, reading, each.spec, each.is_text, False)
-            for i, each in enumerate(trainings)
-        ]
-    )
+    files = [read_rows(path, reading, each.spec, each.is_text, False) for each in trainings if path is not None]
     cases = (
         shared_rows([file.rows for file in files], reading)
         if files

@@ -1,16 +1,18 @@
 """`bayes check`."""
 
 from bayescli.cli import deferred
-from bayescli.cli.learning import learned
-from bayescli.cli.options import Data, Specs, Writing
+from bayescli.cli.learning import learn_all, sources_of
+from bayescli.cli.options import Cutting, Data, Specs, Writing
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session
 from bayescli.data.text import display_name
+from bayescli.engine.belief import Learner
 from bayescli.engine.decision import Problem, label_stakes
 from bayescli.engine.discrete import Discrete
 from bayescli.errors import Problems, counted
 from bayescli.report.blocks import VERSION, Document, Table
-from bayescli.spec.types import RegressionSpec
+from bayescli.spec.parse import FlawedSpec
+from bayescli.spec.types import RegressionSpec, Spec
 
 
 def check(session: Session, *, specs: Specs = None, writing: Writing) -> None:
@@ -28,9 +30,19 @@ def check(session: Session, *, specs: Specs = None, writing: Writing) -> None:
     for path in session.spec_paths(specs):
         problems, summary = Problems(), None
         with problems.gather():
-            summary = _summary(session, session.load([path])[0])
+            try:
+                spec: Spec | RegressionSpec | None = session.parse(path, Cutting())
+            except FlawedSpec as flawed:
+                problems.errors += flawed.errors
+                spec = flawed.readable
+            summary = spec and _summary(session, Loaded(path, path, spec), problems)
         found = [{"place": each.place, "found": each.found, "remedy": each.remedy} for each in problems.errors]
-        entry: Document = {"file": display_name(path), "valid": not found, "summary": summary, "problems": found}
+        entry: Document = {
+            "file": display_name(path),
+            "valid": not found,
+            "summary": None if found else summary,
+            "problems": found,
+        }
         entries.append(entry)
         every.errors += problems.errors
     rows = [
@@ -44,7 +56,7 @@ def check(session: Session, *, specs: Specs = None, writing: Writing) -> None:
     every.stop_if_any()
 
 
-def _summary(session: Session, loaded: Loaded) -> str:
+def _summary(session: Session, loaded: Loaded, problems: Problems) -> str:
     spec, reading = loaded.spec, session.reading(Data())
     if isinstance(spec, RegressionSpec):
         parts = [spec.model, counted(len(spec.predictors), "predictor")]
@@ -55,7 +67,9 @@ def _summary(session: Session, loaded: Loaded) -> str:
         if spec.decision and spec.scale:
             label_stakes(spec.decision, spec.scale.labels)
         return ", ".join(parts)
-    learner, _ = learned(session, loaded, Data(), reading)
+    learner = Learner(spec)
+    with problems.gather():
+        learn_all(learner, sources_of(session, loaded, Data(), reading)[0])
     if spec.decision:
         Problem(spec.decision, learner.belief)
     belief = learner.belief

@@ -1,9 +1,12 @@
 """An update typed at the terminal, a datum at a time. A slip is reported and the lesson goes on."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib import import_module
 
 from bayescli.cli.learning import is_exact, note_doubts
+from bayescli.cli.messages import is_terminal
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
 from bayescli.cli.stepping import Portion, figure_of, learn, portions
@@ -31,12 +34,8 @@ def converse(session: Session, out: Output, learner: Learner, earlier: Sequence[
 
     out.write([out.rendered(tables.opening())])
     take(earlier)
-    choices = listed(vocabulary.labels().labels, "or", 4) or "a number"
-    while True:
-        print(f"\nNext datum ({choices}; Ctrl-D to finish): ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
-        if not line:
-            break
+    print(f"\nType {listed(vocabulary.labels().labels, 'or', 4) or 'a number'}. Ctrl-D finishes.", file=sys.stderr)
+    for line in _typed_lines():
         try:
             take([Typed([Node(line.strip(), "")], vocabulary)] if line.strip() else [])
         except BayesError as error:
@@ -44,3 +43,15 @@ def converse(session: Session, out: Output, learner: Learner, earlier: Sequence[
     print(file=sys.stderr)
     note_doubts(session, learner)
     out.write([out.rendered(tables.closing())], lambda: figure_of(session, learner, taken, view))
+
+
+def _typed_lines() -> Iterator[str]:
+    editing = is_terminal(sys.stdout)
+    if editing:
+        # Importing it gives input() arrow keys and history.
+        with suppress(ImportError):
+            import_module("readline")
+    with suppress(EOFError):
+        while True:
+            print("\n" if editing else "\nNext datum: ", end="", file=sys.stderr, flush=True)
+            yield input("Next datum: " if editing else "")

@@ -56,13 +56,16 @@ def decide(
 
 
 def _with_experiments(session: Session, loaded: Loaded, data: Data) -> Advice:
-    belief, decision = (learning.learned(session, loaded, data, session.reading(data))[0].belief, loaded.spec.decision)
+    learner, seen = learning.learned(session, loaded, data, session.reading(data))
+    belief, decision = learner.belief, loaded.spec.decision
     if decision is None:
         if not belief.experiments:
             raise _no_decision(loaded)
-        return Advice(None, None, [Worth(name, information(belief, name)) for name in belief.experiments])
+        return Advice(None, None, [Worth(name, information(belief, name)) for name in belief.experiments], seen)
     problem = Problem(decision, belief)
-    return Advice(problem.stakes, problem.states(belief), [problem.worth(belief, name) for name in belief.experiments])
+    return Advice(
+        problem.stakes, problem.states(belief), [problem.worth(belief, name) for name in belief.experiments], seen
+    )
 
 
 def _for_a_case(session: Session, out: Output, loaded: Loaded, data: Data, at: list[str] | None) -> Advice:
@@ -77,7 +80,7 @@ def _for_a_case(session: Session, out: Output, loaded: Loaded, data: Data, at: l
     forecasts = cases.predicted(session, training, cases.typed(at, training, [training])).forecasts
     assert forecasts is not None, "a decision needs levels"
     forecast = forecasts.case(0)
-    return Advice(outcome_stakes(loaded.spec.decision, forecast), forecast.probabilities, [])
+    return Advice(outcome_stakes(loaded.spec.decision, forecast), forecast.probabilities, [], {})
 
 
 def _no_decision(loaded: Loaded) -> BayesError:

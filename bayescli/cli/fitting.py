@@ -12,7 +12,8 @@ from bayescli.data.text import Reading
 from bayescli.engine.regression.validation import fit
 from bayescli.errors import BayesError
 from bayescli.report.regression import fit_blocks, fit_document
-from bayescli.spec.types import RegressionSpec, Rows
+from bayescli.spec.observed import Rows
+from bayescli.spec.types import RegressionSpec
 
 NOT_HERE = "does not apply to a model with predictors"
 
@@ -42,9 +43,7 @@ def training_of(session: Session, loaded: Loaded, data: Data, reading: Reading) 
         )
     files = [(path, reading) for path in data.data_file or ()]
     if stored:
-        files.insert(
-            0, (session.stored_path(loaded, stored), reading._replace(encoding=stored.encoding or reading.encoding))
-        )
+        files.insert(0, (session.stored_path(loaded, stored), reading.for_stored(stored)))
     if not files:
         remedy = "Give --data-file, or name a data_file in the spec."
         raise BayesError("there are no rows to learn from", remedy, spec.source.file)

@@ -16,7 +16,8 @@ from bayescli.engine.column import ExactColumn
 from bayescli.engine.conjugate import Conjugate
 from bayescli.errors import BayesError
 from bayescli.spec.nodes import Node
-from bayescli.spec.types import Spec, Tally
+from bayescli.spec.observed import Tally
+from bayescli.spec.types import Spec
 
 
 def check_file_options(data: Data, loaded: list[Loaded]) -> None:
@@ -43,11 +44,10 @@ def sources_of(
     if stored:
         # With no file of its own, the command line describes the spec's.
         column, count_column = (None, None) if paths else (data.column, data.count_column)
-        encoding = stored.encoding or reading.encoding if paths else reading.encoding or stored.encoding
         earlier.append(
             log(
                 own[0],
-                reading._replace(encoding=encoding),
+                reading.for_stored(stored),
                 column or stored.column,
                 count_column or stored.count_column,
             )

@@ -2,17 +2,16 @@
 
 import os
 import shutil
-import stat
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from importlib.util import find_spec
 from itertools import chain
-from typing import BinaryIO
 
 from bayescli.cli import deferred
+from bayescli.cli.messages import is_terminal, wants_colour
 from bayescli.cli.options import Figures, Writing, refuse
-from bayescli.cli.session import Session, is_terminal, wants_colour
+from bayescli.cli.session import Session
+from bayescli.cli.writing import emit, save
 from bayescli.data.text import STDIN, display_name, identity
 from bayescli.errors import BayesError, listed
 from bayescli.render.numbers import Style
@@ -99,9 +98,9 @@ class Output:
             if not drawn.panels:
                 raise BayesError("there is nothing to draw here", "Leave out --plot.")
             plot = deferred.plot
-            _save(self.plot, [plot.render(drawn, _suffix(self.plot), self.style, self.session.note)])
+            save(self.plot, [plot.render(drawn, _suffix(self.plot), self.style, self.session.note)])
         if self.path is not None:
-            _save(self.path, pieces)
+            save(self.path, pieces)
             return
         if sys.stdout is None:
             raise BayesError("standard output is closed", "Give --output.")
@@ -109,13 +108,7 @@ class Output:
         first = next(pieces, b"")
         if is_terminal(sys.stdout):
             self.session.progress.stop()
-        try:
-            _pour(chain([first], pieces), sys.stdout.buffer)
-        except OSError as error:
-            # What is left in the buffer would fail again, noisily, at exit.
-            with suppress(OSError, ValueError):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise (error if isinstance(error, BrokenPipeError) else _unwritable("standard output", error)) from None
+        emit(chain([first], pieces))
 
     def check_targets(self) -> None:
         inputs = set(map(identity, self.session.inputs)) - {None}
@@ -133,42 +126,3 @@ class Output:
             raise BayesError("--output and --plot name the same file", "Give each its own.")
         if find_spec("matplotlib") is None:
             raise BayesError("--plot needs matplotlib", f"Install it with: {sys.executable} -m pip install matplotlib")
-
-
-def _pour(pieces: Iterable[bytes], stream: BinaryIO) -> None:
-    for piece in pieces:
-        left = memoryview(piece)
-        while left:
-            left = left[stream.write(left) or 0 :]
-        stream.flush()
-
-
-def _save(path: str, pieces: Iterable[bytes]) -> None:
-    """Whole or not at all: what was there survives any failure."""
-    try:
-        if os.path.exists(path) and (not os.path.isfile(path) or path.startswith("/dev/std")):
-            with open(path, "ab") as device:
-                _pour(pieces, device)
-            return
-        target = os.path.realpath(path)
-        draft = os.path.join(os.path.dirname(target), f".bayes-{os.urandom(6).hex()}")
-        try:
-            with open(draft, "xb") as file:
-                if os.path.exists(target):
-                    os.close(os.open(target, os.O_WRONLY))
-                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-                _pour(pieces, file)
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            with suppress(OSError):
-                os.remove(draft)
-    except OSError as error:
-        raise (error if isinstance(error, BrokenPipeError) else _unwritable(display_name(path), error)) from None
-
-
-def _unwritable(place: str, error: OSError) -> BayesError:
-    reason = (error.strerror or str(error)).lower()
-    return BayesError(
-        f"cannot write: {reason}", "Check that the folder exists, may be written to, and has room.", place
-    )

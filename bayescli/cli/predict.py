@@ -1,5 +1,6 @@
 """`bayes predict`."""
 
+import re
 from fractions import Fraction
 from typing import Annotated, NamedTuple
 
@@ -11,7 +12,7 @@ from bayescli.cli.options import At, Cutting, Data, Figures, Showing, Specs, Wri
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
 from bayescli.data.vocabulary import Vocabulary
-from bayescli.engine.ahead import count_forecast
+from bayescli.engine.ahead import count_forecast, sequence_probability
 from bayescli.engine.belief import Learner
 from bayescli.engine.column import ExactColumn
 from bayescli.errors import BayesError, quoted
@@ -20,7 +21,8 @@ from bayescli.report.forecasts import forecast_or_note
 from bayescli.report.predict import Ordered, Prediction, predict_blocks, prediction_fields
 from bayescli.spec.labels import Labels
 from bayescli.spec.nodes import Node
-from bayescli.spec.types import Datum, RegressionSpec, tally_of
+from bayescli.spec.observed import Datum
+from bayescli.spec.types import RegressionSpec
 
 
 class Ahead(NamedTuple):
@@ -125,7 +127,7 @@ def _predictions(session: Session, model: str, learner: Learner, ahead: Ahead, v
     sequence = None
     if ahead.sequence is not None:
         data = Node(ahead.sequence, "--sequence").read("it", lambda text: _sequence(text, vocabulary, names))
-        sequence = Ordered(list(map(str, data)), belief.update(tally_of(*data))[1])
+        sequence = Ordered(list(map(str, data)), sequence_probability(belief, data))
     predictions = []
     for name in names:
         forecast = belief.forecast(name) and forecast_or_note(belief, name, session.note)
@@ -145,7 +147,7 @@ def _counted(text: str, vocabulary: Vocabulary, names: list[str]) -> dict[str, D
         prefix, equals, rest = text.partition("=")
         own = rest if equals and vocabulary.names.find(prefix) == name else text
         if experiment.scale:
-            label = Labels(experiment.scale.labels, "level").find(own)
+            label = Labels(experiment.scale.labels, "level").find(re.sub(r", *", ", ", own))
             found |= {name: Datum(name, label)} if label else {}
         elif experiment.kind != "measurements" and (datum := vocabulary.find(own, None, name)):
             found[name] = datum
@@ -160,15 +162,25 @@ def _counted(text: str, vocabulary: Vocabulary, names: list[str]) -> dict[str, D
 
 
 def _sequence(text: str, vocabulary: Vocabulary, names: list[str]) -> list[Datum]:
-    data = (vocabulary.only(names[0]) if len(names) == 1 else vocabulary).typed(text)
+    data: list[Datum] = []
+    cut = any(vocabulary.experiments[name].scale for name in names)
+    # The comma inside a bin's label separates nothing.
+    for piece in re.split(r",(?![^\[]*[)\]])", text) if cut else [text]:
+        if not cut:
+            data += (vocabulary.only(names[0]) if len(names) == 1 else vocabulary).typed(piece)
+        elif len(found := _counted(piece, vocabulary, names)) == 1:
+            data += found.values()
+        else:
+            raise BayesError(f"{quoted(piece)} is a result of several experiments", "Write it as experiment=result.")
     for datum in data:
-        if datum.experiment is None or vocabulary.experiments[datum.experiment].kind == "measurements":
+        if datum.experiment is None or (not cut and vocabulary.experiments[datum.experiment].kind == "measurements"):
             kind = (
                 "evidence has only a relative likelihood"
                 if datum.experiment is None
                 else "a measurement has only a density"
             )
             raise BayesError(
-                f"{quoted(str(datum))} has no probability: {kind}", "Give a sequence of outcomes or counts."
+                f"{quoted(str(datum))} has no probability: {kind}",
+                "Give outcomes, counts, or bins made by levels or cuts.",
             )
     return data

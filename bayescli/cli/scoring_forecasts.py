@@ -45,14 +45,15 @@ def score_forecasts(
             card.add(Predicted(p, happened, leaks=len(p) > len(first)), partial(_place, path, stated.lines))
             seen, checksum = (
                 seen + np.bincount(happened, minlength=len(first)),
-                zlib.crc32(happened.tobytes(), checksum),
+                zlib.crc32((stated.cases * len(first) + happened).tobytes(), checksum),
             )
         card.baseline = frequency_baseline(seen)
         cards.append(card)
         checksums.add(checksum)
         if len(checksums) > 1:
             remedy = "To be compared, the files need the same cases in the same order."
-            raise BayesError(f"what happened here is not what happened in {paths[0]}", remedy, display_name(path))
+            found = f"the cases scored here, or what happened in them, are not those of {paths[0]}"
+            raise BayesError(found, remedy, display_name(path))
     return cards
 
 

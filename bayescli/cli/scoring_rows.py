@@ -22,12 +22,11 @@ def score_rows(
     if (test is not None) + (folds is not None) + loo != 1:
         remedy = "Give one of --test FILE, --folds K and --loo."
         raise BayesError("a model is scored only on rows it has not seen, in one way at a time", remedy)
-    reading = session.reading(data, len(loaded))
+    reading = session.reading(data, len(loaded), test)
     trainings = [training_of(session, each, data, reading) for each in loaded]
     _check_comparable(trainings)
     cards = [Card(each.name, keep_cases=len(trainings) > 1) for each in trainings]
     if test is not None:
-        session.claim(test)
         for each in trainings:
             check_distinct(each.paths, [test])
         tests = shared_rows([read_rows(test, reading, each.spec, each.is_text).rows for each in trainings], reading)

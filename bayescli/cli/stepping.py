@@ -15,7 +15,7 @@ from bayescli.engine.discrete import Discrete
 from bayescli.errors import BayesError, Note
 from bayescli.report.blocks import Block, Document, View
 from bayescli.report.update_document import UpdateDocument
-from bayescli.spec.types import Datum, Tally, tally_of
+from bayescli.spec.observed import Datum, Tally, tally_of
 
 _MOST_ROWS = 3_000_000
 

@@ -5,8 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from bayescli.cli.learning import placed
+from bayescli.cli.messages import is_terminal
 from bayescli.cli.output import Output
-from bayescli.cli.session import Session, is_terminal
+from bayescli.cli.session import Session
 from bayescli.cli.stepping import learn, portions
 from bayescli.data.observations import Source, merge
 from bayescli.engine.belief import Learner
@@ -16,7 +17,7 @@ from bayescli.render import jsonlines
 from bayescli.report.blocks import View
 from bayescli.report.steps import data_name
 from bayescli.report.stream import Each, Stream
-from bayescli.spec.types import Tally, tally_of
+from bayescli.spec.observed import Tally, tally_of
 
 
 def stream(
@@ -32,6 +33,7 @@ def stream(
         for portion in portions(together, False, session.note, 0):
             step = learn(learner, portion)
             head = {"n": Each([learner.observations]), "datum": data_name(step.tally), "total": float(step.total)}
+            head |= {"scale": step.scale} if report.scaled else {}
             yield jsonlines.render(head | report.state(Running(learner.belief).now(), slice(None)))
 
     def line_each(source: Source, last: bool) -> Iterator[bytes]:

@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from bayescli.cli import deferred, learning
+from bayescli.cli.messages import is_terminal
 from bayescli.cli.options import Cutting, Data, Figures, OneSpec, Showing, Writing, refuse
 from bayescli.cli.output import Output
-from bayescli.cli.session import Session, is_terminal
+from bayescli.cli.session import Session
 from bayescli.cli.stepping import take_steps
 from bayescli.data.text import STDIN
 from bayescli.engine.belief import Learner

@@ -21,6 +21,10 @@ ONE_COLUMN = "\n"
 _LONG = 300_000
 
 
+class NotANumber(BayesError):
+    """Text in a column of numbers."""
+
+
 class Coded(NamedTuple):
     """A column of text: its distinct cells, and which of them each row has."""
 
@@ -123,7 +127,7 @@ class Block:
                 value = np.nan if is_missing(cell) else numerals.read(cell)
                 if value is None:
                     remedy = "Correct it, or empty the cell if the value is missing."
-                    raise BayesError(f"{quoted(cell.strip())} is not a number", remedy)
+                    raise NotANumber(f"{quoted(cell.strip())} is not a number", remedy)
             except BayesError as error:
                 error.found = f"in column {quoted(self.layout.header[column])}, {error.found}"
                 raise error.at(self.place(cells.index(cell))) from None
@@ -132,10 +136,6 @@ class Block:
 
 
 class DelimitedBlock(Block):
-    def __init__(self, layout: Layout, chunk: Chunk) -> None:
-        super().__init__(layout, chunk)
-        layout.numerals.learn(self.text, layout.separator)
-
     def cells(self, column: int) -> list[str]:
         return self._split[0][column]
 
@@ -225,8 +225,10 @@ def _occurrences(raw: bytes, pattern: bytes) -> int:
     return int(np.count_nonzero(reduce(np.logical_and, matches)))
 
 
-def split_rows(text: str, separator: str, first_line: int, name: str) -> list[tuple[list[str], int]]:
-    """Each row, with the line it starts on."""
+def split_rows(
+    text: str, separator: str, first_line: int, name: str, closed: bool = True
+) -> list[tuple[list[str], int]]:
+    """Each row, with the line it starts on. Unless `closed`, the last may end inside quotes."""
     lines = text.split("\n")[:-1]
     if separator == ONE_COLUMN:
         return [([unquoted(line)], number) for number, line in enumerate(lines, first_line)]
@@ -235,6 +237,16 @@ def split_rows(text: str, separator: str, first_line: int, name: str) -> list[tu
     rows, line = [], first_line
     try:
         for row in reader:
+            if first_line + reader.line_num > line + 1:
+                # Read leniently, a stray quote swallows rows up to the next quote of any kind.
+                list(
+                    csv.reader(
+                        lines[line - first_line : reader.line_num],
+                        delimiter=separator,
+                        skipinitialspace=True,
+                        strict=closed,
+                    )
+                )
             rows.append((row, line))
             line = first_line + reader.line_num
     except csv.Error:

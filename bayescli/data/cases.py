@@ -8,7 +8,7 @@ from bayescli.errors import BayesError, listed, quoted
 from bayescli.lazy import Array, np
 from bayescli.spec.labels import Labels
 from bayescli.spec.numbers import require_real
-from bayescli.spec.types import Rows
+from bayescli.spec.observed import Rows
 
 
 def typed_cases(texts: Sequence[str], is_text: Mapping[str, bool], every_predictor: Sequence[str]) -> Rows:

@@ -6,7 +6,8 @@ from collections import Counter
 from bayescli.errors import BayesError, Note, quoted
 from bayescli.lazy import np
 from bayescli.spec.labels import Labels, folded
-from bayescli.spec.types import RegressionSpec, Rows
+from bayescli.spec.observed import Rows
+from bayescli.spec.types import RegressionSpec
 
 
 def with_one_spelling(rows: Rows, spec: RegressionSpec, note: Note) -> Rows:

@@ -24,6 +24,8 @@ class StatedForecasts(NamedTuple):
     probabilities: Array
     happened: Array
     lines: Array
+    # Each case's position in the file, counting those that were skipped.
+    cases: Array
 
 
 def read_forecasts(
@@ -52,6 +54,7 @@ def read_forecasts(
         stated = np.array(columns).reshape(len(numeric), -1)
         happened = positions(cells, Labels(names, "outcome"), block)
         rows = np.flatnonzero(~(np.isnan(happened) | np.isnan(stated).all(axis=0)))
+        cases = rows + used + skipped
         if len(rows) < len(at):
             skipped += len(at) - len(rows)
             stated, happened = stated[:, rows], happened[rows]
@@ -59,7 +62,7 @@ def read_forecasts(
         used += len(rows)
         lines = rows + at.start if isinstance(at, range) else np.array(at, int)[rows]
         if len(rows):
-            yield StatedForecasts(names, stated, happened.astype(int), lines)
+            yield StatedForecasts(names, stated, happened.astype(int), lines, cases)
     if skipped:
         reading.note(f"{layout.name}: skipped {counted(skipped, 'row')} with no forecast or no outcome")
     if rescaled:

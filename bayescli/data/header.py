@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from bayescli.data.blocks import ONE_COLUMN, unquoted
 from bayescli.data.numerals import Numerals, is_missing
-from bayescli.data.table import Header, Line, Locator, cells_of, has_table_suffix, names_in, splittings
+from bayescli.data.table import Header, Line, Locator, cells_of, fitness, has_table_suffix, names_in, splittings
 from bayescli.data.text import Reading, display_name
 from bayescli.data.vocabulary import Vocabulary
 from bayescli.errors import BayesError, quoted
@@ -25,19 +25,26 @@ def unnamed(path: str, vocabulary: Vocabulary, reading: Reading) -> Locator:
         above = lines[:start]
         ways = [way for line in above for way in splittings(line) if names_in(way, experiments)]
         if ways and (has_table_suffix(path) or ways[0].line == lines[0].number):
-            return max(ways, key=lambda way: names_in(way, experiments))
+            return max(ways, key=lambda way: fitness(way, experiments))
         if not has_table_suffix(path):
             return Header(1, None)
+        first = lines[0].text.strip()
+        if first[-1] in ",;|" and is_datum(first.rstrip(first[-1])):
+            return Header(1, None, first[-1])
         if start == len(lines) and more:
             return None
         wide = [
             (way, cells)
-            for line, below in pairwise(above)
+            for line, below in pairwise(lines[: start + 1])
             for way in splittings(line)[:-1]
             if len(cells := cells_of(below.text, way.separator)) == len(way.names or ())
         ]
         if wide:
-            return next((way for way, cells in wide if any(map(is_datum, cells))), wide[0][0])
+            header = next((way for way, cells in wide if any(map(is_datum, cells))), wide[0][0])
+            if all(is_datum(name) for name in header.names or () if name.strip()):
+                found = "this table has several columns and no header"
+                raise BayesError(found, "Add a row that names them.", f"{display_name(path)}:{header.line}")
+            return header
         if not above:
             if vocabulary.numeric and re.match(r'[^"]*\d,\d', lines[0].text) and not reading.decimal:
                 found = f"{quoted(lines[0].text)} may be two columns, or one number with a decimal comma"

@@ -1,5 +1,6 @@
 """Observations in a file or a pipe."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -16,9 +17,9 @@ from bayescli.data.text import Reading, display_name
 from bayescli.data.vocabulary import Vocabulary
 from bayescli.errors import BayesError, counted, listed, quoted
 from bayescli.lazy import np
-from bayescli.spec.labels import Labels
+from bayescli.spec.labels import Labels, folded
 from bayescli.spec.numbers import require_count
-from bayescli.spec.types import Datum, Tally, Value, add_to
+from bayescli.spec.observed import Datum, Tally, Value, add_to
 
 SHORT = 20
 _REMEMBERED = 10_000
@@ -135,6 +136,11 @@ class Log(Source):
         absent = self.vocabulary.names.labels.keys() - {column.experiment for column in columns}
         if absent and self.column is None and any(column.experiment for column in columns):
             self.reading.note(f"{self.name}: there is no column for {listed(sorted(absent))}")
+        for i, name in enumerate(self._table.layout.header if self.ordered and self._seen <= 1000 else ()):
+            if re.fullmatch(r"n|count(s| of .*)?|freq(uency)?", folded(name)) and all(i != c.position for c in columns):
+                self.reading.note(
+                    f"{self.name}: each row counted once; if {quoted(name)} says how often, give --count-column"
+                )
         if self._missing:
             self.reading.note(f"{self.name}: skipped {counted(self._missing, 'missing observation')}")
         if not self._seen:
@@ -142,9 +148,11 @@ class Log(Source):
 
     def _columns(self) -> list[Column]:
         layout, names = self._table.layout, self.vocabulary.names
-        if self.column is not None:
-            return [Column(layout.index(self.column), names.find(self.column))]
         counts = None if self.count_column is None else layout.index(self.count_column)
+        if self.column is not None:
+            if layout.index(self.column) == counts:
+                raise BayesError("--column and --count-column are the same", "Name two columns.", self.name)
+            return [Column(layout.index(self.column), names.find(self.column))]
         found = {name: layout.find(name) for name in names.labels}
         others = {i: name for i, name in enumerate(layout.header) if name and i not in (counts, *found.values())}
         place = f"{self.name}:{layout.header_line}"
@@ -225,6 +233,7 @@ class Log(Source):
             try:
                 datum = self.vocabulary.require(cell, block.layout.numerals, column.experiment)
             except BayesError as error:
+                error.remedy += " If it is missing, empty the cell." * is_missing(cell)
                 if not any(block.layout.header) and any(mark in cell for mark in ",;\t"):
                     error.remedy += " If this is a table, name the column of outcomes with --column."
                 raise error.at(_first_place(block, column.position, cell)) from None

@@ -13,6 +13,7 @@ _END = r"(?:[eE][-+]?\d+)?\s?%?"
 _WITH_COMMA = r"[-+−]?(?:\d*,\d+|[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+,\d+)" + _END
 _EITHER_WAY = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}\s?%?"
 _GROUPED = r"[-+−]?[1-9]\d{0,2}([,.'\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)\.\d+)?\s?%?"
+_SETTLE = "Give --decimal point or --decimal comma, or save the numbers with no thousands separator."
 
 
 def is_missing(cell: str) -> bool:
@@ -26,7 +27,7 @@ class Numerals:
     def __init__(self, decimal: str | None = None) -> None:
         self.declared = decimal
         self.comma = decimal == "comma"
-        self.unsure = self._point = False
+        self.unsure = self._point = self._doubtful_points = False
 
     def learn(self, text: str, separator: str) -> None:
         """Look through these lines for a number that shows which mark is decimal."""
@@ -39,10 +40,14 @@ class Numerals:
             return any(not re.fullmatch(_EITHER_WAY, cell[1]) for cell in cells)
 
         self.comma = "," in text and (separator != "," or '"' in text) and shown(_WITH_COMMA)
-        if separator == ";" and not self._point:
-            # Semicolons come from where a point may separate thousands.
-            self._point = "." in text and shown(r"[-+]?\d*\.\d+" + _END)
-            self.unsure = "." in text and not (self._point or self.comma)
+        if self.comma and self._doubtful_points:
+            found = "numbers such as 1.234 are ambiguous here, since a later one has a decimal comma"
+            raise BayesError(found, _SETTLE)
+        if separator != "," and "." in text and not self._point and not self.comma:
+            self._point = shown(r"[-+]?\d*\.\d+" + _END)
+            self._doubtful_points |= bool(re.search(f"{bound} *{_EITHER_WAY} *{bound}", "\n" + text))
+        # Semicolons come from where a point may separate thousands.
+        self.unsure = separator == ";" and self._doubtful_points and not self._point
 
     def plain(self, cell: str) -> str:
         """The cell with a decimal point and no grouping, if it is a number; else as it is."""
@@ -50,7 +55,7 @@ class Numerals:
         if re.fullmatch(_EITHER_WAY, cell) and not self.declared and (self.unsure or self.comma == ("." in cell)):
             raise BayesError(
                 f"{quoted(cell)} is ambiguous: the mark may be a decimal one, or separate thousands",
-                "Give --decimal point or --decimal comma, or save the numbers with no thousands separator.",
+                _SETTLE,
             )
         grouped = re.fullmatch(_GROUPED, cell)
         one_mark = grouped and re.fullmatch(_EITHER_WAY, cell)
@@ -58,6 +63,9 @@ class Numerals:
             return cell.replace(grouped[1], "")
         if self.declared != "point" and re.fullmatch(_WITH_COMMA, cell):
             return re.sub(r"[.\s]", "", cell).replace(",", ".")
+        if self.declared == "comma" and re.fullmatch(r"[-+]?\d*\.\d+" + _END, cell):
+            found = f"{quoted(cell)} has a decimal point, but the decimal mark was given as a comma"
+            raise BayesError(found, "Save the files with one mark. A spec's own data_file takes the key decimal.")
         return cell
 
     def read(self, cell: str) -> Fraction | None:

@@ -7,7 +7,7 @@ from bayescli.data.vocabulary import Vocabulary
 from bayescli.errors import BayesError, quoted
 from bayescli.spec.nodes import Node
 from bayescli.spec.numbers import require_count
-from bayescli.spec.types import Datum, Tally, add_to, size_of, tally_of
+from bayescli.spec.observed import Datum, Tally, add_to, size_of, tally_of
 
 
 class Run(NamedTuple):

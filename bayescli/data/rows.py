@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bayescli.data.blocks import Block, Coded, Layout
+from bayescli.data.blocks import Block, Coded, Layout, NotANumber
 from bayescli.data.numerals import Numerals, is_missing
 from bayescli.data.table import naming, open_table
 from bayescli.data.text import Reading
@@ -13,7 +13,8 @@ from bayescli.errors import BayesError, Note, counted, listed, quoted
 from bayescli.lazy import Array, np
 from bayescli.spec.labels import Labels
 from bayescli.spec.numbers import label_number, number_text
-from bayescli.spec.types import RegressionSpec, Rows, Scale
+from bayescli.spec.observed import Rows
+from bayescli.spec.types import RegressionSpec, Scale
 
 
 class FileRows(NamedTuple):
@@ -46,9 +47,8 @@ def read_rows(
         numeric = [name for name in names if name not in text]
         try:
             numbers, cells, at = block.read([index[name] for name in numeric], [index[name] for name in text])
-        except BayesError as error:
-            if error.found.endswith("is not a number") and with_outcome and quoted(spec.outcome) not in error.found:
-                error.remedy += " If the column holds categories, list it under categories in the spec."
+        except NotANumber as error:
+            error.remedy += " A predictor that holds categories can be listed under categories." * with_outcome
             raise
         for name, values in zip(numeric, numbers, strict=True):
             parts[name].append(values)
@@ -118,13 +118,13 @@ def _levels(rows: Rows, spec: RegressionSpec, scale: Scale, note: Note) -> Array
 
 
 def levels_of(values: Array, scale: Scale, place: Callable[[int], str], note: Note) -> Array:
-    """The nearest level, halves going up, or the bin."""
+    """The position of each value, with a note of those just past an end."""
     past = np.flatnonzero((values < scale.edges[0]) | (values > scale.edges[-1]))
     if len(past):
         more = f" (as do {len(past) - 1:,} more)" if len(past) > 1 else ""
         value = number_text(float(values[past[0]]))
         note(f"{place(int(past[0]))}: {value} is just past the end of the scale, and counts as the end{more}")
-    return np.searchsorted(scale.edges[1:-1], values, side="right")
+    return scale.position(values)
 
 
 def joined(parts: Sequence[Rows]) -> Rows:

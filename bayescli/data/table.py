@@ -57,6 +57,8 @@ def open_table(path: str, reading: Reading, locate_header: Locator) -> Table:
             seen.append(chunk)
             lines += _first_lines(chunk, _SEARCHED + 2 - len(lines))
         if lines and (path.lower().endswith((".jsonl", ".ndjson", ".json")) or jsonlines.is_record(lines[0].text)):
+            # A JSON number has a point, whatever the other files have.
+            layout.numerals = Numerals("point" if reading.decimal == "point" else None)
             blocks = (jsonlines.JsonBlock(layout, each) for each in chain(seen, chunks))
             first = [next(blocks) for _ in seen]
             return Table(layout, _accounted(layout, chain(first, blocks), reading))
@@ -71,8 +73,7 @@ def open_table(path: str, reading: Reading, locate_header: Locator) -> Table:
         skipped = f"skipped {counted(len(titles), 'line')} above the header"
         reading.note(f"{layout.name}:{titles[0].number}: {skipped}: {quoted(titles[0].text.strip())}")
     body = _from_line(chain(seen, chunks), header.line + (header.names is not None))
-    delimited = (DelimitedBlock(layout, each) for each in _whole_rows(body, layout))
-    return Table(layout, _accounted(layout, delimited, reading))
+    return Table(layout, _accounted(layout, _delimited(_whole_rows(body, layout), layout), reading))
 
 
 def cells_of(text: str, separator: str) -> list[str]:
@@ -93,12 +94,17 @@ def names_in(header: Header, wanted: Sequence[str]) -> int:
     return len(set(map(folded, wanted)) & set(map(folded, header.names or ())))
 
 
+def fitness(header: Header, wanted: Sequence[str]) -> tuple[int, bool]:
+    """A title may be the very name of a column; a line that has other columns too is then the header."""
+    return names_in(header, wanted), header.separator != ONE_COLUMN
+
+
 def naming(wanted: Sequence[str]) -> Locator:
     """The header is the first line that names these columns, or failing that the most of them."""
 
     def locate(lines: list[Line], more: bool) -> Header | None:
         ways = [way for line in lines for way in splittings(line)]
-        best = max(ways, key=lambda way: names_in(way, wanted))
+        best = max(ways, key=lambda way: fitness(way, wanted))
         if wanted and names_in(best, wanted) == len(set(map(folded, wanted))):
             return best
         if more:
@@ -137,7 +143,7 @@ def _whole_rows(chunks: Iterator[Chunk], layout: Layout) -> Iterator[Chunk]:
         held = None
         if layout.separator != ONE_COLUMN and '"' in whole.text and not _quotes_close(whole.text):
             # An added empty line comes back as an empty row unless a quote swallows it.
-            last, opened = split_rows(whole.text + "\n", layout.separator, whole.line, layout.name)[-1]
+            last, opened = split_rows(whole.text + "\n", layout.separator, whole.line, layout.name, closed=False)[-1]
             held = whole if last else None
         if not held:
             yield whole
@@ -152,20 +158,31 @@ def _quotes_close(text: str) -> bool:
 
 
 def _accounted(layout: Layout, blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
-    last = None
-    for last in blocks:
-        yield last
-    if last and layout.separator != ONE_COLUMN:
-        _refuse_totals(last)
+    yield from blocks
     if layout.empty_rows:
         reading.note(f"{layout.name}: skipped {counted(layout.empty_rows, 'empty row')}")
 
 
-def _refuse_totals(block: Block) -> None:
+def _delimited(chunks: Iterator[Chunk], layout: Layout) -> Iterator[Block]:
+    earlier = ""
+    for chunk in chunks:
+        try:
+            layout.numerals.learn(chunk.text, layout.separator)
+        except BayesError as error:
+            raise error.at(layout.name) from None
+        if layout.separator != ONE_COLUMN:
+            _refuse_totals(chunk, earlier, layout)
+        earlier = earlier[-4096:] + chunk.text[-4096:]
+        yield DelimitedBlock(layout, chunk)
+
+
+def _refuse_totals(chunk: Chunk, earlier: str, layout: Layout) -> None:
     """A spreadsheet's row of totals would pass for one more observation."""
-    text = block.text.rstrip('\n\t;,|" ')
+    text = chunk.text.rstrip('\n\t;,|" ')
     start = text.rfind("\n") + 1
-    label = folded(next(filter(str.strip, cells_of(text[start:], block.layout.separator)), "")).rstrip(":")
-    if start and label in ("total", "totals", "grand total", "sum", "mean") and label not in text[:start].casefold():
-        place = f"{block.layout.name}:{block.first_line + text.count(chr(10))}"
-        raise BayesError("the last row looks like a row of totals", "Remove it, or if it is data move it up.", place)
+    label = folded(next(filter(str.strip, cells_of(text[start:], layout.separator)), "")).rstrip(":")
+    if label in ("total", "totals", "grand total", "sum", "mean"):
+        above = earlier + text[:start]
+        if above.strip() and not re.search(rf'(?im)(?:^|[\t;,|])[ "]*{label}[ "]*(?:$|[\t;,|])', above):
+            place = f"{layout.name}:{chunk.line + text.count(chr(10))}"
+            raise BayesError("this looks like a row of totals", "Remove it, or if it is data move it up.", place)

@@ -12,6 +12,7 @@ from typing import NamedTuple, cast
 from bayescli import limits
 from bayescli.data.samples import locate
 from bayescli.errors import BayesError, Note, quoted
+from bayescli.spec.types import StoredFile
 
 STDIN = "-"
 _CHUNK_BYTES = limits.LINE_CHARACTERS
@@ -37,6 +38,12 @@ class Reading(NamedTuple):
     decimal: str | None = None
     # What pipes have given, where several specs each need it.
     kept: dict[str, list[Chunk]] | None = None
+    # Whether the command line names files, which are then the ones that its options describe.
+    other_files: bool = False
+
+    def for_stored(self, stored: StoredFile) -> "Reading":
+        encoding, decimal = (None, None) if self.other_files else (self.encoding, self.decimal)
+        return self._replace(encoding=encoding or stored.encoding, decimal=decimal or stored.decimal)
 
 
 def display_name(path: str) -> str:

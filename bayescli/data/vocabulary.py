@@ -8,7 +8,8 @@ from bayescli.data.numerals import Numerals
 from bayescli.errors import BayesError, listed, quoted
 from bayescli.spec.labels import Labels
 from bayescli.spec.numbers import label_number, number_text, parse_number, require_count
-from bayescli.spec.types import Datum, Experiment, Scale, Spec, Value, exact_value
+from bayescli.spec.observed import Datum, Value, exact_value
+from bayescli.spec.types import Experiment, Scale, Spec
 
 # What a double holds as well as a fraction would.
 _PLAIN = re.compile(r"-?[0-9]{1,14}(\.[0-9]{1,30})?")

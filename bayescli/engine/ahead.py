@@ -1,5 +1,6 @@
 """Predictions past the next outcome. They average over the hypotheses once, at the end."""
 
+from collections import Counter
 from fractions import Fraction
 from math import comb, inf, isqrt
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from bayescli.engine.conjugate import Conjugate
 from bayescli.engine.discrete import Discrete
 from bayescli.engine.forecast import handle_leakage
 from bayescli.engine.pairs import Shares
-from bayescli.engine.probability import times
+from bayescli.engine.probability import Probability, times
 from bayescli.engine.rules import total_probability
 from bayescli.engine.summary import IntervalKind, Summary, summarise_points
 from bayescli.engine.tilting import log_tilted_sums
@@ -19,7 +20,7 @@ from bayescli.errors import BayesError
 from bayescli.families.compound import BetaBinomial
 from bayescli.families.functions import log_choose, log_sum
 from bayescli.lazy import Array, np
-from bayescli.spec.types import Datum, value_text
+from bayescli.spec.observed import Datum, tally_of, value_text
 
 
 class CountForecast(NamedTuple):
@@ -48,6 +49,25 @@ def count_forecast(belief: Belief, datum: Datum, trials: int, kind: IntervalKind
     return CountForecast(value_text(datum.value), trials, probabilities, probabilities.totals_onward(), summary)
 
 
+def sequence_probability(belief: Belief, data: list[Datum]) -> Probability:
+    """Of outcomes, counts, or for an experiment that is cut, the labels of bins."""
+    plain = [datum for datum in data if not belief.experiments[datum.experiment or ""].scale]
+    after, total, _ = belief.update(tally_of(*plain)) if plain else (belief, Fraction(1), None)
+    # Bins that depend on one unknown are averaged over it together.
+    groups: dict[object, Counter[Datum]] = {}
+    for datum in data:
+        if belief.experiments[name := datum.experiment or ""].scale:
+            pair = belief.pairs.get(name) if isinstance(belief, Conjugate) else None
+            key = pair.parameter if pair else (name,) if isinstance(belief, Conjugate) else None
+            groups.setdefault(key, Counter())[datum] += 1
+    for bins in groups.values() if after else ():
+        grid = after.on_grid(next(iter(bins)).experiment or "") if isinstance(after, Conjugate) else after
+        assert grid is not None
+        likelihood = product((_chance(grid, datum), n) for datum, n in bins.items())
+        total = times(total, total_probability(grid.probabilities, likelihood))
+    return total
+
+
 def _hit_and_miss(belief: Discrete, datum: Datum) -> tuple[Column, Column]:
     likelihood = belief.model.likelihoods[datum.experiment or ""]
     hit, others = _chance(belief, datum), [each for each in likelihood.experiment.outcomes if each != datum.value]
@@ -60,7 +80,9 @@ def _chance(belief: Discrete, datum: Datum) -> Column:
     if scale is None or not isinstance(datum.value, str):
         return likelihood.column(datum.value)
     if scale.leakage == "truncate":
-        raise BayesError("--next has no meaning once leakage is rescaled away", "Use leakage keep or fold.")
+        raise BayesError(
+            "looking further ahead has no meaning once leakage is rescaled away", "Use leakage keep or fold."
+        )
     bins = handle_leakage(likelihood.log_table(slice(0, likelihood.size)), scale)
     return LogColumn(bins[scale.labels.index(datum.value)])
 

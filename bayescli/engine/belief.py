@@ -1,14 +1,17 @@
 """Starting from a spec's prior, and learning from data."""
 
 from bisect import bisect_left
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from bayescli.engine.conjugate import Conjugate, conjugate_prior
 from bayescli.engine.discrete import Discrete, discrete_prior
+from bayescli.engine.likelihood import FamilyLikelihood
 from bayescli.engine.probability import Probability, log_of, ratio
 from bayescli.engine.rules import BayesTable
 from bayescli.errors import ImpossibleData, quoted
-from bayescli.spec.types import Datum, Spec, Tally, size_of, tally_of
+from bayescli.spec.observed import Datum, Tally, size_of, tally_of
+from bayescli.spec.types import Experiment, Spec
 
 Belief = Discrete | Conjugate
 SCALES = ("probability", "density", "relative")
@@ -22,6 +25,10 @@ class Step(NamedTuple):
     after: Belief
     total: Probability
     table: BayesTable | None
+
+    @property
+    def scale(self) -> str:
+        return scale_of(self.before.experiments, self.tally)
 
 
 class RuledOut(ImpossibleData):
@@ -56,15 +63,15 @@ class Learner:
         self.belief = after
         self.observations += size_of(tally)
         self.log_evidence += log_of(total)
-        self.scale = max(self.scale, self.scale_of(tally), key=SCALES.index)
+        self.scale = max(self.scale, step.scale, key=SCALES.index)
         return step
 
-    def scale_of(self, tally: Tally) -> str:
-        """What kind of number the likelihood of these data is."""
-        if None in tally:
-            return "relative"
-        measured = any(self.spec.experiments[name or ""].kind == "measurements" for name in tally)
-        return "density" if measured else "probability"
+
+def scale_of(experiments: Mapping[str, Experiment], names: Collection[str | None]) -> str:
+    """What kind of number the likelihood of data from these experiments is."""
+    if None in names:
+        return "relative"
+    return "density" if any(experiments[name or ""].kind == "measurements" for name in names) else "probability"
 
 
 def ruled_out(datum: Datum, first: Belief) -> RuledOut:
@@ -76,6 +83,13 @@ def _culprit(belief: Belief, tally: Tally) -> Datum:
     data = [Datum(experiment, value) for experiment, counts in tally.items() for value in counts]
     ends = range(1, len(data))
     return data[bisect_left(ends, True, key=lambda end: belief.update(tally_of(*data[:end]))[0] is None)]
+
+
+def count_support(belief: Belief, experiment: str) -> tuple[float, float]:
+    model = (belief.predictive(experiment) if isinstance(belief, Conjugate) else belief).model
+    likelihood = model.likelihoods[experiment]
+    assert isinstance(likelihood, FamilyLikelihood)
+    return likelihood.support
 
 
 class Odds(NamedTuple):

@@ -9,6 +9,7 @@ from itertools import accumulate
 from operator import mul
 
 from bayescli.engine.probability import Log, Probability, as_double, log_of, log_ratio
+from bayescli.errors import BayesError
 from bayescli.families.functions import log_rest
 from bayescli.lazy import Array, np
 
@@ -93,9 +94,11 @@ class ExactColumn:
 class LogColumn:
     """exp(shift + relative). What the rows share stays in `shift`, where it cannot swamp their differences."""
 
-    def __init__(self, relative: Array, shift: float = 0.0) -> None:
+    def __init__(self, relative: Array, shift: float = 0.0, blur: float = 0.0) -> None:
         self.relative = relative
         self.shift = shift
+        # How much of their differences was already lost to rounding before the shift was taken out.
+        self.blur = blur
 
     def __len__(self) -> int:
         return len(self.relative)
@@ -104,7 +107,8 @@ class LogColumn:
         return Log(self.relative[row] + self.shift)
 
     def __mul__(self, other: "Column") -> "Column":
-        return LogColumn(self.relative + other.in_logs.relative, self.shift + other.in_logs.shift)
+        other = other.in_logs
+        return LogColumn(self.relative + other.relative, self.shift + other.shift, self.blur + other.blur)
 
     def total(self) -> Probability:
         return Log(self.shift + self._sum[0] + self._sum[1])
@@ -189,7 +193,16 @@ def from_logs(logs: Array) -> LogColumn:
     if not math.isfinite(top):
         return LogColumn(logs)
     logs -= top
-    return LogColumn(logs, top)
+    return LogColumn(logs, top, abs(top) * 2e-16)
+
+
+def check_resolved(logs: Array, blur: float) -> None:
+    """Refuse a posterior that rounding may have decided."""
+    if blur > 1e-5 and np.count_nonzero(logs > logs.max() - 50 - 10 * blur) > 1:
+        raise BayesError(
+            "these data are so improbable under every hypothesis that rounding would decide between them",
+            "Check their units and the model's spread. For more than 1e10 observations, use a closed form.",
+        )
 
 
 def product(factors: Iterable[tuple[Column, int]]) -> Column:

@@ -18,7 +18,8 @@ from bayescli.families.base import Family
 from bayescli.families.measurements import Beta
 from bayescli.lazy import Array, np
 from bayescli.spec.likelihoods import parameters_of
-from bayescli.spec.types import Distribution, Experiment, Row, Spec, Tally, Value, exact_value
+from bayescli.spec.observed import Tally, Value, exact_value
+from bayescli.spec.types import Distribution, Experiment, Row, Spec
 
 _ONLY = Named(["known"])
 _CERTAIN = ExactColumn([1], 1)
@@ -151,7 +152,7 @@ def summarise(distribution: Predictive, kind: IntervalKind) -> Summary:
 
 
 def in_doubles(distribution: Predictive) -> Family:
-    return distribution[0](**{name: np.float64(value) for name, value in distribution[1].items()})
+    return distribution[0](**{name: np.asarray(value, float) for name, value in distribution[1].items()})
 
 
 def quadrature(family: Family, points: int = 4001) -> tuple[Array, Array]:

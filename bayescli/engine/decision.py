@@ -19,7 +19,8 @@ from bayescli.engine.summary import TIE, Real
 from bayescli.errors import BayesError, listed, quoted
 from bayescli.lazy import np, special
 from bayescli.spec.labels import Labels
-from bayescli.spec.types import Datum, Decision, tally_of
+from bayescli.spec.observed import Datum, tally_of
+from bayescli.spec.types import Decision
 
 _CUT = "Give the spec levels or cuts, or add --cuts -inf,0,inf with the points that matter."
 

@@ -16,7 +16,8 @@ from bayescli.engine.rules import BayesTable, bayes_table, total_probability
 from bayescli.engine.summary import IntervalKind, Summary, summarise_points
 from bayescli.lazy import Array, np
 from bayescli.spec.numbers import label_number
-from bayescli.spec.types import Experiment, Spec, Tally, Value
+from bayescli.spec.observed import Tally, Value
+from bayescli.spec.types import Experiment, Spec
 
 
 class Model(NamedTuple):

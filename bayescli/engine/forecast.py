@@ -52,8 +52,7 @@ class Forecasts(NamedTuple):
     def case(self, index: int) -> Forecast:
         logs = self.logs[:, index]
         issued = self._replace(logs=logs[:, None]).issued()[:-2, 0]
-        handling = self.scale.leakage if self.can_leak else "keep"
-        leakage = Leakage(Log(logs[-2]), Log(logs[-1]), handling)
+        leakage = Leakage(Log(logs[-2]), Log(logs[-1]), self.scale.leakage)
         return Forecast(self.scale.labels, LogColumn(issued), self.scale, leakage)
 
 

@@ -21,7 +21,7 @@ class Axis:
         self.points = points
         self.stride = stride
         self.size = points.points if isinstance(points, Grid) else len(points)
-        self.rational = isinstance(points, Sequence)
+        self.rational = isinstance(points, Grid | Sequence)
 
     def value(self, position: int) -> Fraction:
         points = self.points

@@ -13,7 +13,8 @@ from bayescli.engine.hypotheses import Axis, Hypotheses
 from bayescli.errors import BayesError
 from bayescli.families.base import Family
 from bayescli.lazy import Array, np
-from bayescli.spec.types import Distribution, Experiment, Row, Value, exact_value, value_text
+from bayescli.spec.observed import Value, exact_value, value_text
+from bayescli.spec.types import Distribution, Experiment, Row
 
 # How many numbers to work on at a time: few enough to stay in the processor's cache.
 BATCH = 1 << 17
@@ -78,7 +79,7 @@ class FamilyLikelihood:
         self.experiment = experiment
         self.size = size
         self.parts = parts
-        self._part_of = part_of or [0] * (size <= EXACT_ROWS) * size
+        self._part_of = part_of or []
         self._exact_columns: dict[Value, Column | None] = {}
 
     def families(self, hypotheses: Array, rows: int = 1) -> Iterator[tuple[Array, Family]]:
@@ -190,7 +191,7 @@ class FamilyLikelihood:
         ]
         return [
             self.parts[part][0](**{k: values[i] for k, values in columns[part].items()})
-            for i, part in enumerate(self._part_of)
+            for i, part in enumerate(self._part_of or [0] * self.size)
         ]
 
 

@@ -66,6 +66,9 @@ class Mixture:
             found, mass = densest_ranges(rough.log_density, rough.cdf, rough._probes(), kind.mass)
             if self._sketch:
                 found, mass = refined_ranges(self.log_density, self.cdf, found, kind.mass)
+            if len(found) == 1 and mass > 1 - 1e-9:
+                # A flat density has no most probable part.
+                return self.summary(kind._replace(hdi=False))
         else:
             found = [(self.quantile(tail, 1 - tail), self.quantile(1 - tail, tail))]
             if self.discrete:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from bayescli.engine.belief import Belief, RuledOut
+from bayescli.engine.belief import Belief, RuledOut, count_support
 from bayescli.engine.forecast import handle_leakage
 from bayescli.engine.running import Running, Steps
 from bayescli.engine.scores import Card, Predicted, case_scores, differing_outcomes, laplace_forecasts
 from bayescli.errors import BayesError, quoted
 from bayescli.lazy import Array, np
-from bayescli.spec.types import Datum, Experiment, Scale, Spec, Tally, Value
+from bayescli.spec.observed import Datum, Tally, Value
+from bayescli.spec.types import Experiment, Scale, Spec
+
+_MOST_COUNTS = 20_000
 
 
 class Outcomes(NamedTuple):
@@ -19,12 +22,12 @@ class Outcomes(NamedTuple):
     labels: Sequence[str]
     scale: Scale | None = None
     counts: range | None = None
-    # Whether one more outcome stands for all the counts that are not listed.
+    # Whether there are too many counts to list, so that `counts` is only where to start looking.
     open_ended: bool = False
 
     def positions(self, values: Sequence[Value]) -> Array:
         if self.scale:
-            return np.searchsorted(self.scale.edges[1:-1], np.array(values, float), side="right")
+            return self.scale.position(np.array(values, float))
         if self.counts:
             at = np.array(values, int) - self.counts.start
             return np.where((at >= 0) & (at < len(self.counts)), at, len(self.counts))
@@ -55,17 +58,17 @@ def _outcomes(name: str, beliefs: list[Belief]) -> Outcomes:
     experiment = beliefs[0].experiments[name]
     if experiment.scale or experiment.kind != "counts":
         return Outcomes(experiment.scale.labels if experiment.scale else experiment.outcomes, experiment.scale)
-    forecasts = [forecast for belief in beliefs if (forecast := belief.forecast(name))]
-    counts = range(min(int(f.outcomes[0]) for f in forecasts), max(int(f.outcomes[-1]) for f in forecasts) + 1)
-    if len(counts) > 20_000:
-        raise BayesError("there are more than 20,000 counts to score", "Group them with --cuts or --levels.")
-    return Outcomes([str(k) for k in counts], None, counts, any(f.rest is not None for f in forecasts))
+    low, high = zip(*(count_support(belief, name) for belief in beliefs), strict=True)
+    if max(high) - min(low) >= _MOST_COUNTS:
+        return Outcomes([], None, range(int(min(low)), int(min(low)) + 32), open_ended=True)
+    counts = range(int(min(low)), int(max(high)) + 1)
+    return Outcomes([str(k) for k in counts], None, counts)
 
 
 class Prequential:
     def __init__(self, belief: Belief, trained_on: Tally, outcomes: dict[str, Outcomes], card: Card) -> None:
         self.belief = belief
-        self.outcomes = outcomes
+        self.outcomes = dict(outcomes)
         self.card = card
         self.running = Running(belief, max((len(each.labels) for each in outcomes.values()), default=1))
         self.seen = {name: np.zeros(len(each.labels) + 1) for name, each in outcomes.items()}
@@ -88,20 +91,35 @@ class Prequential:
     def _add(self, steps: Steps, place: Callable[[int], str], done: int) -> None:
         for name in sorted({datum.experiment for datum in steps.distinct}, key=str):
             at = steps.of(name)
-            if name is None or len(self.outcomes[name].labels) < 2:
+            if name is None or (len(self.outcomes[name].labels) < 2 and not self.outcomes[name].open_ended):
                 raise _unscorable(steps.distinct[steps.codes[at[0]]], self.belief).at(place(done + int(at[0])))
+            table = self._table(steps, name, at)
             outcomes = self.outcomes[name]
             mine = [code for code, datum in enumerate(steps.distinct) if datum.experiment == name]
             position = np.zeros(len(steps.distinct), int)
             position[mine] = outcomes.positions([steps.distinct[code].value for code in mine])
             happened = position[steps.codes[at]]
-            predicted = self._predicted(steps, name, at, happened)
+            predicted = self._predicted(steps, name, at, table, happened)
             self.card.add(predicted, partial(_place_among, place, done + at))
             self.card.baseline += self._baseline(name, happened) if predicted.complete else np.nan
 
-    def _predicted(self, steps: Steps, name: str, at: Array, happened: Array) -> Predicted:
+    def _table(self, steps: Steps, name: str, at: Array) -> Array:
+        """The forecast before each of these steps. Endless counts are listed until the rest cannot move a score."""
+        while counts := self.outcomes[name].counts:
+            p = steps.predict(name, np.array(counts, float))[:, at]
+            rest = 1 - p.sum(axis=0)
+            if not self.outcomes[name].open_ended or np.all(
+                (rest < 1e-5) | ((rest < 0.05) & (rest * p[-1] < 1e-9) & (len(counts) > _MOST_COUNTS))
+            ):
+                return p
+            if len(counts) > _MOST_COUNTS:
+                raise BayesError(f"there are more than {_MOST_COUNTS:,} counts to score", "Group them with --cuts.")
+            self.outcomes[name] = self.outcomes[name]._replace(counts=range(counts.start, counts.stop + len(counts)))
+            self.running.expect(2 * len(counts))
+        return steps.predict(name)[:, at]
+
+    def _predicted(self, steps: Steps, name: str, at: Array, p: Array, happened: Array) -> Predicted:
         outcomes, logs = self.outcomes[name], steps.log_totals[at]
-        p = steps.predict(name, None if outcomes.counts is None else np.array(outcomes.counts, float))[:, at]
         scale = self.belief.experiments[name].scale
         if scale:
             table = np.log(p)
@@ -112,7 +130,7 @@ class Prequential:
             own = Outcomes(self.belief.experiments[name].outcomes).positions(outcomes.labels)
             return Predicted(p[own], happened, logs=logs)
         if outcomes.open_ended or happened.max() == len(p):
-            p = np.vstack([p, np.maximum(1 - p.sum(axis=0), 0)])
+            p = np.vstack([p, np.where(happened == len(p), np.exp(logs), 0.0)])
             return Predicted(p, happened, logs=logs, complete=False)
         return Predicted(p, happened, logs=logs)
 

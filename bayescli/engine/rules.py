@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bayescli.engine.column import SLICE, Column, column_of
+from bayescli.engine.column import SLICE, Column, LogColumn, check_resolved, column_of
 from bayescli.engine.probability import Probability
 
 
@@ -25,5 +25,7 @@ def total_probability(belief: Column, likelihood: Column) -> Probability:
 
 def bayes_table(prior: Column, likelihood: Column) -> BayesTable:
     numerator = prior * likelihood
+    if isinstance(numerator, LogColumn):
+        check_resolved(numerator.relative, numerator.blur)
     total = numerator.total()
     return BayesTable(prior, likelihood, numerator, total, numerator.normalised() if total else None)

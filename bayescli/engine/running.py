@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from math import inf
 
 from bayescli.engine.belief import Belief, ruled_out
+from bayescli.engine.column import check_resolved
 from bayescli.engine.conjugate import Conjugate, as_likelihood
 from bayescli.engine.discrete import Discrete
 from bayescli.engine.likelihood import BATCH, Likelihood
 from bayescli.engine.pairs import Shares, State
 from bayescli.families.functions import log_sum
 from bayescli.lazy import Array, np
-from bayescli.spec.types import Datum
+from bayescli.spec.observed import Datum
 
 
 class Steps:
@@ -125,7 +126,12 @@ class Running:
             self._sums = _Sums(belief.probabilities.logs)
         else:
             self._sums = _Sums([float(value) for state in belief.states.values() for value in state])
-        self._size = self._batch = min(max(2 * BATCH // (len(self._sums.coarse) + width), 1), 8192)
+        self._size = 16
+        self.expect(width)
+
+    def expect(self, width: int) -> None:
+        self._batch = min(max(2 * BATCH // (len(self._sums.coarse) + width), 1), 8192)
+        self._size = min(self._size, self._batch)
 
     def advance(self, data: list[Datum], start: int = 0) -> Iterator[Steps]:
         """Yields the steps before an impossible datum, then raises."""
@@ -181,6 +187,9 @@ class Running:
         coarse, fine = self._sums.extend(likelihoods, codes)
         top = coarse.max(axis=0)
         numerators = coarse - top + fine
+        best = likelihoods.max(axis=0)[codes]
+        for step in np.flatnonzero((best < -1e10) & (best > -inf)):
+            check_resolved(numerators[:, step + 1], -2e-16 * best[step])
         totals = log_sum(numerators, axis=0)
         self._sums.coarse = self._sums.coarse - top[-1]
         steps = DiscreteSteps(belief, numerators - totals, self._tables)

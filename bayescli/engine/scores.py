@@ -147,6 +147,9 @@ def compare(first: Card, second: Card, mass: float) -> list[Comparison]:
             means = _bayesian_bootstrap(gaps)
             low, high = np.quantile(means, [(1 - mass) / 2, (1 + mass) / 2]).tolist()
             interval, better = (low, high), float(np.mean(means < 0) + np.mean(means == 0) / 2)
+            if gaps.min() < 0 < gaps.max():
+                # Draws that all agree do not make it certain.
+                better = min(max(better, 1 / len(means)), 1 - 1 / len(means))
         comparisons.append(Comparison((first.name, second.name), score, difference, interval, better))
     return comparisons
 

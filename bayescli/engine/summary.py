@@ -43,7 +43,7 @@ def summarise_points(x: Array, probabilities: Column, kind: IntervalKind, value:
     def at(position: int) -> Real:
         return value(position if order is None else int(order[position]))
 
-    if kind.hdi:
+    if kind.hdi and weights.min() < weights.max() * (1 - TIE):
         ranked = np.sort(weights)[::-1]
         least = ranked[min(int(np.searchsorted(np.cumsum(ranked), kind.mass * (1 - TIE))), len(x) - 1)]
         inside = np.flatnonzero(weights >= least * (1 - TIE))

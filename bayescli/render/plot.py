@@ -119,7 +119,7 @@ class _Painter:
         positions, labels = positions[::every], labels[::every]
         room = self.letters // len(labels)
         if max(len(word) for label in labels for word in label.split() or [""]) <= room + 1:
-            axes.set_xticks(positions, [_text(label, max(room, 1)) for label in labels])
+            axes.set_xticks(positions, [_text(label, room + 1) for label in labels])
         else:
             axes.set_xticks(
                 positions, [_text(label, 22) for label in labels], rotation=45, ha="right", rotation_mode="anchor"
@@ -163,13 +163,17 @@ class _Painter:
         names, scale = list(panel.forecasts), panel.scale
         colours = dict(zip(names, _colours(names), strict=True))
         span = panel.x[-1] - panel.x[0]
-        gap = min(0.5 * np.diff(panel.positions).min(initial=span) / len(names), span / 24)
+        gap = min(0.46 * np.diff(panel.positions).min(initial=span) / len(names), span / 24)
+        # The end levels lie on the outer cuts; their spikes move inward, so that none seems to leak.
+        centres = np.clip(
+            panel.positions, scale.edges[0] + gap * len(names) / 2, scale.edges[-1] - gap * len(names) / 2
+        )
         for edge in filter(isfinite, scale.edges[:: -(-len(scale.edges) // 60)]):
             cut = axes.axvline(edge, color=_GREY, linestyle=":", linewidth=1.2)
         legend: dict[str, Any] = {}
         for i, (name, marker) in enumerate(zip(names, cycle(_MARKERS), strict=False)):
             x, p = (
-                np.array(panel.positions) + (i - (len(names) - 1) / 2) * gap,
+                centres + (i - (len(names) - 1) / 2) * gap,
                 panel.forecasts[name].probabilities.doubles(),
             )
             axes.vlines(x, 0, p, color=colours[name], linewidth=4 if len(x) < 30 else 1)

@@ -153,7 +153,7 @@ class _Writer:
         most = max(
             (float(v) for row in table.rows for i in table.bars if not isinstance(v := row[i], str | None)), default=1
         )
-        return most if most > 0 and len(table.rows) > 8 else 1.0
+        return most if most > 0 and len(table.rows) > 8 and table.labels == 1 else 1.0
 
     def _bar(self, length: float) -> str:
         if not self.screen.unicode:

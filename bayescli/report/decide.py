@@ -10,7 +10,9 @@ from bayescli.errors import listed
 from bayescli.report.blocks import VERSION, Block, Cell, Document, Phrase, Table, Text, View, Working
 from bayescli.report.explain import joined, shown_terms
 from bayescli.report.forecasts import ROWS
+from bayescli.report.steps import data_name
 from bayescli.spec.decision import UNNAMED
+from bayescli.spec.observed import Tally, size_of
 
 
 class Advice(NamedTuple):
@@ -19,13 +21,17 @@ class Advice(NamedTuple):
     stakes: Stakes | None
     states: Column | None
     experiments: Sequence[Worth]
+    seen: Tally
+
+    def repeats(self, worth: Worth) -> bool:
+        return bool(worth.experiment) and worth.experiment in self.seen
 
     def ranked(self) -> list[Worth]:
         return sorted(self.experiments, key=lambda each: (-(each.net or 0), -round(each.bits, 12)))
 
 
 def decide_document(advice: Advice) -> Document:
-    fields: Document = {"version": VERSION}
+    fields: Document = {"version": VERSION, "observations": size_of(advice.seen)}
     if advice.stakes and advice.states:
         choice = advice.stakes.choose(advice.states)
         fields |= {"measure": advice.stakes.measure, "actions": choice.expected}
@@ -33,7 +39,7 @@ def decide_document(advice: Advice) -> Document:
         fields["perfect_information"] = advice.stakes.perfect_information(advice.states, choice.best[0])
     fields["experiments"] = {}
     for each in advice.experiments:
-        entry: Document = {"information_bits": each.bits}
+        entry: Document = {"information_bits": each.bits, "repeat": advice.repeats(each)}
         fields["experiments"][each.experiment or UNNAMED] = entry
         if advice.stakes:
             results = {
@@ -46,8 +52,12 @@ def decide_document(advice: Advice) -> Document:
 
 def decide_blocks(advice: Advice, view: View) -> Iterator[Block]:
     stakes, states, ranked = advice.stakes, advice.states, advice.ranked()
+    if advice.seen:
+        yield Text((f"After {data_name(advice.seen).replace(',', ', ')}.",))
     if stakes and states:
         choice = stakes.choose(states)
+        likeliest: list[list[Cell]] = [[stakes.label(i), states[i]] for i in states.largest(view.most(len(states)))]
+        yield Table("belief", f"What the {stakes.measure} depends on", ("state", "probability"), likeliest, bars=[1])
         marks = {i: "best" for i, action in enumerate(choice.expected) if action in choice.best}
         rows: list[list[Cell]] = [[action, value] for action, value in choice.expected.items()]
         yield Table("actions", "Acting now", ("action", f"expected {stakes.measure}"), rows, marks=marks)
@@ -62,8 +72,13 @@ def decide_blocks(advice: Advice, view: View) -> Iterator[Block]:
             yield Table("information", "", ("information", "value"), [("perfect", perfect)])
     if ranked:
         yield _experiments(ranked, stakes is not None)
+    if repeats := [each.experiment for each in ranked if advice.repeats(each)]:
+        caution = (
+            "A repeat is valued as a fresh, independent result, which overrates a test that errs the same way twice."
+        )
+        yield Text((f"Already run: {listed(repeats)}. {caution}",))
     if stakes and ranked:
-        yield _verdict(ranked)
+        yield _verdict(advice)
         yield _plans(ranked, stakes, view)
 
 
@@ -95,12 +110,17 @@ def _experiments(ranked: list[Worth], valued: bool) -> Table:
     return Table("experiments", title, columns, rows, marks=marks, fields=fields)
 
 
-def _verdict(ranked: list[Worth]) -> Text:
+def _verdict(advice: Advice) -> Text:
+    ranked = advice.ranked()
     best, informative = ranked[0], max(ranked, key=lambda each: round(each.bits, 12))
     name = best.experiment or "one more observation"
-    phrase: Phrase = ("No experiment is worth more than it costs: act now.",)
+    phrase: Phrase = ("No single result is worth more than it costs.",)
     if best.net and best.net > 0:
-        phrase = (f"Worth having first: {name}, which gains ", best.net, " after its cost.")
+        phrase = (
+            f"Worth having first: {name}{' again' * advice.repeats(best)}, which gains ",
+            best.net,
+            " after its cost.",
+        )
     if informative is not best:
         why = "is worth less after its cost" if informative.value else "none of its results would change the action"
         phrase += (f" The most informative is {informative.experiment}, but {'it ' * bool(informative.value)}{why}.",)

@@ -10,7 +10,7 @@ from bayescli.engine.forecast import Forecast
 from bayescli.engine.pairs import Shares
 from bayescli.engine.probability import Number
 from bayescli.report.blocks import Block, Phrase, Text, Working
-from bayescli.spec.types import Datum
+from bayescli.spec.observed import Datum
 
 _TERMS = 5
 _OUTCOMES = 4

@@ -23,7 +23,8 @@ from bayescli.report.regression import CasePredictions, by_scale, case_name, lev
 from bayescli.report.score import Scoring
 from bayescli.report.steps import Moment, by_parameter, data_name, followed, moment
 from bayescli.spec.decision import UNNAMED
-from bayescli.spec.types import Scale, Tally, size_of
+from bayescli.spec.observed import Tally, size_of
+from bayescli.spec.types import Scale
 
 PANELS = 6
 _BARS = 12
@@ -111,7 +112,8 @@ def _belief_panels(beliefs: Mapping[str, Belief], view: View) -> list[Panel]:
         labels += ["others"] * (len(rows) < len(last.probabilities))
         return [Bars(title, "hypothesis", "probability", labels, series)]
     panels: list[Panel] = []
-    for unknown in unknowns(last)[:4]:
+    axes = last.model.hypotheses.axes if isinstance(last, Discrete) else {}
+    for unknown in [each for each in unknowns(last) if each.parameter not in axes or axes[each.parameter].size > 1][:4]:
         x = _span([summary_of(belief, unknown, _WIDE) for belief in beliefs.values()])
         curves = {which: curve(belief, unknown, x) for which, belief in beliefs.items()}
         panels.append(Lines(f"{title} of {unknown}", str(unknown), "density", x, curves))

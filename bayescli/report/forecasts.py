@@ -14,7 +14,8 @@ from bayescli.engine.summary import IntervalKind, Summary
 from bayescli.errors import Note
 from bayescli.report.blocks import Cell, Document, Keyed, Table, View
 from bayescli.report.words import words_for
-from bayescli.spec.types import Scale, Value
+from bayescli.spec.observed import Datum, Value
+from bayescli.spec.types import Scale
 
 ROWS = 30
 _HANDLED = {"keep": "", "fold": " (folded in)", "truncate": " (rescaled away)"}
@@ -28,7 +29,7 @@ class Group(NamedTuple):
 
     def holds(self, value: Value, scale: Scale | None) -> bool:
         if scale and not isinstance(value, str):
-            value = scale.labels[sum(float(value) >= edge for edge in scale.edges[1:-1])]
+            value = scale.labels[scale.position(float(value))]
         low, high = self.members[0], self.members[-1]
         if isinstance(value, str) or isinstance(low, str) or isinstance(high, str):
             return value in self.members
@@ -43,7 +44,7 @@ def forecast_or_note(belief: Belief, experiment: str, note: Note) -> Forecast | 
         note(f"{error.found}. {error.remedy}")
         return None
     if forecast and float(forecast.rest or 0) > 2 * UNLISTED:
-        note("a prediction's tail is too long to list to its end; the rest holds what is left")
+        note("a prediction here, before or after the data, has a tail too long to list; its rest holds what is left")
     return forecast
 
 
@@ -124,7 +125,7 @@ def forecast_table(
     leakages = [forecast.leakage for forecast in every]
     tail = ["total", "leakage below", "leakage above"] if any(leakages) else []
     if tail and view.for_people:
-        leakage = next(filter(None, leakages))
+        leakage = max(filter(None, leakages), key=lambda each: float(each.total))
         tail[1:] = [label + _HANDLED[leakage.handling] for label in tail[1:]]
     columns: list[list[Cell]] = [[*(group.label for group in groups), *tail]]
     headings, bars = [heading], []
@@ -144,6 +145,18 @@ def forecast_table(
     fields = [heading, *["probability", "words"][: 1 + bool(view.words)] * len(every)]
     marks = dict.fromkeys(seen if view.for_people else (), "observed")
     return Table(name, title, headings, rows[: len(groups)], rows[len(groups) :], 1, bars, marks, fields=fields)
+
+
+def experiments_table(title: str, forecasts: Mapping[str, Forecast], view: View, observed: Datum | None) -> Table:
+    """The outcomes of several experiments, one under another."""
+    rows: list[list[Cell]] = []
+    marks: dict[int, str] = {}
+    for name, forecast in forecasts.items():
+        seen = observed.value if observed and observed.experiment == name else None
+        table = forecast_table("", "", {"probability": forecast}, False, view, seen)
+        marks |= {len(rows) + i: mark for i, mark in table.marks.items()}
+        rows += [[None if i else name, *row] for i, row in enumerate(table.rows)]
+    return Table("", title, ["experiment", *table.columns], rows, labels=2, bars=[2], marks=marks)
 
 
 def interval_name(kind: IntervalKind) -> str:

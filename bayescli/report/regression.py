@@ -13,7 +13,7 @@ from bayescli.errors import counted, listed
 from bayescli.lazy import Array, np
 from bayescli.report.blocks import VERSION, Block, Cell, Document, Table, Text, View, introduction
 from bayescli.report.forecasts import forecast_table, interval_name, summary_table, words_of
-from bayescli.spec.types import Rows, value_text
+from bayescli.spec.observed import Rows, value_text
 
 _SIDE_BY_SIDE = 8
 

@@ -80,7 +80,7 @@ _PREDICTION = _object(
 )
 _CHOICE = {"actions": map_of(_NUMBER), "best_actions": list_of(_TEXT)}
 _WORTH = _object(
-    {"information_bits": {"type": "number", "minimum": 0}},
+    {"information_bits": {"type": "number", "minimum": 0}, "repeat": {"type": "boolean"}},
     dict.fromkeys(("value", "cost", "net"), _NUMBER)
     | {"results": map_of(_object({"probability": _PROBABILITY} | _CHOICE))},
 )
@@ -109,7 +109,7 @@ SCHEMAS: dict[str, Schema] = {
     ),
     "predict": _object(_VERSION | {"predictions": list_of(_PREDICTION)}),
     "decide": _object(
-        _VERSION | {"experiments": map_of(_WORTH)},
+        _VERSION | {"observations": _WHOLE, "experiments": map_of(_WORTH)},
         {"measure": {"enum": ["loss", "payoff"]}, "best": _TEXT, "perfect_information": _NUMBER} | _CHOICE,
     ),
     "score": _object(

@@ -73,6 +73,8 @@ def score_blocks(scoring: Scoring) -> Iterator[Block]:
     for card in cards:
         if card.surprise:
             yield Text((f"{card.name} gave probability 0 to what happened at {card.surprise}: an infinite log score.",))
+    if any(card.leaked for card in cards):
+        yield Text(("Leakage counts against a model. With --leakage fold it goes to the end levels instead.",))
     if any(isnan(card.means[2]) for card in cards):
         yield Text(("RPS and skill need a fixed list of outcomes: group these counts with cuts or levels.",))
     else:

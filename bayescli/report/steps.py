@@ -12,7 +12,7 @@ from bayescli.engine.parameters import summary_of, unknowns
 from bayescli.engine.summary import Summary
 from bayescli.report.blocks import Cell, Table, View
 from bayescli.report.forecasts import ROWS, interval_name
-from bayescli.spec.types import Datum, Tally, size_of
+from bayescli.spec.observed import Datum, Tally, size_of
 
 _LIKELIHOOD = {"probability": "likelihood", "density": "likelihood (density)", "relative": "likelihood (relative)"}
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bayescli.engine.belief import Belief
+from bayescli.engine.belief import Belief, count_support, scale_of
 from bayescli.engine.column import LogColumn
 from bayescli.engine.conjugate import Conjugate
+from bayescli.engine.discrete import Discrete
 from bayescli.engine.forecast import handle_leakage
-from bayescli.engine.likelihood import FamilyLikelihood
 from bayescli.engine.mixture import UNLISTED
 from bayescli.engine.pairs import hyperparameters
 from bayescli.engine.running import ConjugateSteps, DiscreteSteps, Steps
@@ -39,6 +39,9 @@ class Stream:
         self.belief = belief
         self.view = view
         self.note = note
+        # Lines say what kind of number their total is, unless it can only be a probability.
+        evidence = isinstance(belief, Discrete) and belief.model.evidence
+        self.scaled = bool(evidence) or scale_of(belief.experiments, belief.experiments) != "probability"
         self._labels: list[str] = []
         self._listed: dict[str, int] = {}
 
@@ -52,10 +55,9 @@ class Stream:
         """`before` observations came earlier."""
         names = Each([str(datum) for datum in steps.distinct], steps.codes)
         head = {"n": Each(np.arange(before + 1, before + len(steps.codes) + 1)), "datum": names}
-        if len(evidence := steps.of(None)):
-            relative = np.zeros(len(steps.codes), int)
-            relative[evidence] = 1
-            head["scale"] = Each(["probability", "relative"], relative)
+        scales = [scale_of(self.belief.experiments, [datum.experiment]) for datum in steps.distinct]
+        if self.scaled:
+            head["scale"] = Each(scales, steps.codes)
         return head | {"total": Each(np.exp(steps.log_totals))} | self.state(steps, slice(1, None))
 
     def state(self, steps: Steps, moments: slice) -> Document:
@@ -96,10 +98,7 @@ class Stream:
         return {"posterior": Each(kept), "omitted": {"hypotheses": hypotheses.size - most, "posterior": Each(left)}}
 
     def _counts(self, steps: Steps, name: str, moments: slice) -> Each | Across:
-        belief = self.belief.predictive(name) if isinstance(self.belief, Conjugate) else self.belief
-        likelihood = belief.model.likelihoods[name]
-        assert isinstance(likelihood, FamilyLikelihood)
-        low, high = likelihood.support
+        low, high = count_support(self.belief, name)
         size = int(high - low + 1) if high - low < LISTED else self._listed.get(name, 32)
         while True:
             p = steps.predict(name, low + np.arange(size, dtype=float))[:, moments]
@@ -111,7 +110,8 @@ class Stream:
         if high - low < LISTED:
             return Across(labels, p)
         ends = np.where(enough[-1], enough.argmax(axis=0) + 1, 0)
-        self._listed[name] = max(32, 1 << int(ends[-1] or size - 1).bit_length() if ends[-1] < size else size)
+        # The next lines will need about as many as the last, or half as many if it had room to spare.
+        self._listed[name] = size // 2 if size > 32 and 0 < ends[-1] < size // 2 else size
         if not ends.all():
             self.note(f"a line's predictive is null where {LISTED:,} counts do not hold it; cuts would group them")
         columns = zip(p.T, ends.tolist(), strict=True)

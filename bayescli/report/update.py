@@ -11,10 +11,10 @@ from bayescli.errors import Note
 from bayescli.report import steps
 from bayescli.report.blocks import Block, Cell, Heading, Table, Text, View, introduction
 from bayescli.report.explain import explain_forecast, explain_step
-from bayescli.report.forecasts import forecast_or_note, forecast_table, summary_table
+from bayescli.report.forecasts import experiments_table, forecast_or_note, forecast_table, summary_table
 from bayescli.report.tree import trees
 from bayescli.spec.numbers import number_text
-from bayescli.spec.types import Datum, size_of
+from bayescli.spec.observed import Datum, size_of
 
 # On a grid finer than this no single point means much, and the summary stands in for the Bayes table.
 _FINE_GRID = 1000
@@ -51,17 +51,23 @@ class UpdateTables:
         title = name.replace("_", " ").capitalize()
         also = " (also the next prior predictive)" if self._taken and coming else ""
         datum = coming and steps.lone_datum(coming.tally)
+        together = {}
+        if self.view.for_people and not self.view.explain:
+            together = {k: belief.forecast(k) for k, each in belief.experiments.items() if each.kind == "labels"}
+        if len(together) > 1:
+            yield experiments_table(title + also, {k: f for k, f in together.items() if f}, self.view, datum)
         for experiment in belief.experiments:
-            for block in self._predictive(
-                belief, experiment, name, title + (experiment and f": {experiment}") + also, datum
-            ):
+            if len(together) > 1 and experiment in together:
+                continue
+            own_title = title + (experiment and f": {experiment}") + also
+            for block in self._predictive(belief, experiment, name, own_title, datum):
                 keys = self._keys | ({"experiment": experiment} if experiment else {})
                 yield block._replace(keys=keys) if isinstance(block, Table) else block
 
     def step(self, step: Step) -> Iterator[Block]:
         yield from self.predictive(step.before, step)
         n, size, name = self.learner.observations, size_of(step.tally), steps.data_name(step.tally)
-        scale, earlier = self.learner.scale_of(step.tally), "earlier" if self._taken else ""
+        scale, earlier = step.scale, "earlier" if self._taken else ""
         self._taken, self._predicted, self._keys = self._taken + 1, False, {"n": n, "datum": name}
         yield Heading(
             f"Datum {n:,}: {name}" if size == 1 else f"Data {n - size + 1:,} to {n:,}: {name.replace(',', ', ')}"

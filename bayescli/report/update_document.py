@@ -11,7 +11,7 @@ from bayescli.errors import Note
 from bayescli.report.blocks import VERSION, Document, Keyed, View
 from bayescli.report.forecasts import forecast_or_note, leakage_fields, probabilities_of, summary_fields, words_of
 from bayescli.report.steps import data_name
-from bayescli.spec.types import size_of
+from bayescli.spec.observed import size_of
 
 
 def distribution_fields(belief: Conjugate, parameter: str, values: Document) -> Document:
@@ -34,7 +34,7 @@ class UpdateDocument:
 
     def step(self, step: Step) -> None:
         fields: Document = {"n": self.learner.observations, "datum": data_name(step.tally)}
-        fields |= {"observations": size_of(step.tally), "scale": self.learner.scale_of(step.tally)}
+        fields |= {"observations": size_of(step.tally), "scale": step.scale}
         if step.table and isinstance(step.after, Discrete):
             table = step.table
             columns = {"prior": table.prior, "likelihood": table.likelihood, "numerator": table.numerator}

@@ -2,11 +2,11 @@
 
 from fractions import Fraction
 
-from bayescli.errors import Note, Problems, quoted
+from bayescli.errors import Problems, quoted
 from bayescli.spec.labels import folded
 from bayescli.spec.likelihoods import by_experiment, declared_outcomes, read_experiment
 from bayescli.spec.nodes import Node, free_text
-from bayescli.spec.probabilities import prior_shares, weight
+from bayescli.spec.probabilities import Findings, prior_shares, weight
 from bayescli.spec.types import Experiment, Hypothesis
 
 KEYS = ("prior", "weight", "likelihood", "title", "description")
@@ -16,7 +16,7 @@ Evidence = dict[str, tuple[Fraction, ...]]
 
 
 def read_hypotheses(
-    fields: dict[str, Node], note: Note
+    fields: dict[str, Node], findings: Findings
 ) -> tuple[tuple[Hypothesis, ...], dict[str, Experiment], Evidence]:
     where = fields["hypotheses"]
     if "likelihood" in fields:
@@ -38,11 +38,11 @@ def read_hypotheses(
         if whole:
             hypotheses = tuple(
                 Hypothesis(name, prior, free_text(body, "title"), free_text(body, "description"))
-                for (name, body), prior in zip(bodies.items(), _priors(entries, bodies, where, note), strict=True)
+                for (name, body), prior in zip(bodies.items(), _priors(entries, bodies, where, findings), strict=True)
             )
     with problems.gather():
         if any("likelihood" in body for body in bodies.values()) or "evidence" not in fields:
-            experiments = _experiments(fields, entries, bodies, note)
+            experiments = _experiments(fields, entries, bodies, findings)
         elif whole and (key := next((k for k in ("outcomes", "experiments") if k in fields), None)):
             raise fields[key].error(f"{key} is given, but no hypothesis has a likelihood", f"Add them: {_EXAMPLE}.")
     with problems.gather():
@@ -69,7 +69,9 @@ def _entries(where: Node) -> dict[str, Node]:
     return entries
 
 
-def _priors(entries: dict[str, Node], bodies: dict[str, dict[str, Node]], where: Node, note: Note) -> list[Fraction]:
+def _priors(
+    entries: dict[str, Node], bodies: dict[str, dict[str, Node]], where: Node, findings: Findings
+) -> list[Fraction]:
     given = [(key, body[key]) for body in bodies.values() for key in ("prior", "weight") if key in body]
     if not given:
         return [Fraction(1, len(bodies))] * len(bodies)
@@ -83,11 +85,11 @@ def _priors(entries: dict[str, Node], bodies: dict[str, dict[str, Node]], where:
                 f"{quoted(name)} has no {key}, though others do",
                 "Give it one, or none any to make them equally likely.",
             )
-    return prior_shares([node for _, node in given], key, where, note)
+    return prior_shares([node for _, node in given], key, where, findings)
 
 
 def _experiments(
-    fields: dict[str, Node], entries: dict[str, Node], bodies: dict[str, dict[str, Node]], note: Note
+    fields: dict[str, Node], entries: dict[str, Node], bodies: dict[str, dict[str, Node]], findings: Findings
 ) -> dict[str, Experiment]:
     problems = Problems()
     declared = declared_outcomes(fields)
@@ -102,7 +104,7 @@ def _experiments(
     experiments = {}
     for name, outcomes in declared.items():
         with problems.gather():
-            experiments[name] = read_experiment(name, outcomes, nodes[name], (), note)
+            experiments[name] = read_experiment(name, outcomes, nodes[name], (), findings)
     problems.stop_if_any()
     return experiments
 

@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping
 from fractions import Fraction
 
 from bayescli import limits
-from bayescli.errors import Note, Problems, listed, quoted
+from bayescli.errors import Problems, listed, quoted
 from bayescli.families import FAMILIES
 from bayescli.families.base import Family
 from bayescli.families.counts import typed_row
 from bayescli.spec.labels import Labels
 from bayescli.spec.nodes import Node, at_most_one
 from bayescli.spec.numbers import label_number, parse_number, require_real
-from bayescli.spec.probabilities import check_total, probability, total_of
+from bayescli.spec.probabilities import Findings, check_total, probability, total_of
 from bayescli.spec.types import Distribution, Experiment, Kind, Likelihood, Row, Term
 
 _ROW = "likelihood: {H: 0.6, T: 0.4}"
@@ -85,7 +85,7 @@ def _parameter(node: Node, what: str, parameters: Collection[str]) -> str | None
 
 
 def read_experiment(
-    name: str, written: tuple[str, ...], nodes: dict[str, Node], parameters: Collection[str], note: Note
+    name: str, written: tuple[str, ...], nodes: dict[str, Node], parameters: Collection[str], findings: Findings
 ) -> Experiment:
     """`nodes` holds each likelihood under the words that name its owner, such as " of 'fair'"."""
     problems = Problems()
@@ -100,7 +100,7 @@ def read_experiment(
         with problems.gather():
             if owner in rows:
                 whose = f"the likelihoods{owner}" + (f" for {quoted(name)}" if name else "")
-                likelihoods.append(_read_row(node, whose, known, bool(written), parameters, note))
+                likelihoods.append(_read_row(node, whose, known, bool(written), parameters, findings))
             else:
                 likelihoods.append(read_distribution(node, parameters))
     problems.stop_if_any()
@@ -126,7 +126,7 @@ def _outcomes_named_by(rows: dict[str, Node]) -> tuple[str, ...]:
 
 
 def _read_row(
-    node: Node, whose: str, outcomes: dict[str, None], written: bool, parameters: Collection[str], note: Note
+    node: Node, whose: str, outcomes: dict[str, None], written: bool, parameters: Collection[str], findings: Findings
 ) -> Row:
     cells = node.mapping("a likelihood", _ROW)
     terms: dict[str, Term] = {}
@@ -156,7 +156,7 @@ def _read_row(
             remedy = f"Give values to {listed(left_out)}; only one outcome can take the rest."
         elif total < 1 and not written:
             remedy = "Correct them, or list the outcomes, as in outcomes: [H, T], so that one left out takes the rest."
-        check_total(total, cells.values(), node, whose, remedy, note)
+        check_total(total, cells.values(), node, whose, remedy, findings)
         terms = {outcome: value / total for outcome, value in numbers.items()}
     return Row(terms, None, node.place)
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import prod
 
 from bayescli import limits
-from bayescli.errors import Note, Problems, quoted
+from bayescli.errors import Problems, quoted
 from bayescli.families import PRIORS
 from bayescli.spec.arguments import check_arguments
 from bayescli.spec.labels import Labels
@@ -18,7 +18,7 @@ from bayescli.spec.likelihoods import (
 )
 from bayescli.spec.nodes import Node, at_most_one
 from bayescli.spec.numbers import label_number, number_text, require_count, require_real
-from bayescli.spec.probabilities import prior_shares
+from bayescli.spec.probabilities import Findings, prior_shares
 from bayescli.spec.types import Distribution, Experiment, Grid, Parameter, Shares
 
 KEYS = ("grid", "values", "prior", "weight", "title", "description")
@@ -26,7 +26,7 @@ _GRID = "grid: {from: 0, to: 1, points: 101}"
 _DIRICHLET = "{family: dirichlet, counts: {red: 1, blue: 1}}"
 
 
-def read_parameters(fields: dict[str, Node], note: Note) -> tuple[tuple[Parameter, ...], dict[str, Experiment]]:
+def read_parameters(fields: dict[str, Node], findings: Findings) -> tuple[tuple[Parameter, ...], dict[str, Experiment]]:
     where = fields["parameters"]
     nodes = where.mapping("parameters", f"p: {{{_GRID}}}")
     if not nodes:
@@ -39,14 +39,14 @@ def read_parameters(fields: dict[str, Node], note: Note) -> tuple[tuple[Paramete
     parameters: dict[str, Parameter] = {}
     for name, node in nodes.items():
         with problems.gather():
-            parameters[name] = _parameter(name, node, note)
+            parameters[name] = _parameter(name, node, findings)
     experiments = {}
     with problems.gather():
         declared = declared_outcomes(fields)
         for name, node in by_experiment(fields["likelihood"], "", declared).items():
             with problems.gather():
                 if not isinstance(node.value, str):
-                    experiments[name] = read_experiment(name, declared[name], {"": node}, nodes, note)
+                    experiments[name] = read_experiment(name, declared[name], {"": node}, nodes, findings)
                 elif len(parameters) == len(nodes):
                     experiments[name] = _shares(name, declared[name], node, parameters)
     problems.stop_if_any()
@@ -55,7 +55,7 @@ def read_parameters(fields: dict[str, Node], note: Note) -> tuple[tuple[Paramete
     return tuple(parameters.values()), {name: experiments[name] for name in declared}
 
 
-def _parameter(name: str, node: Node, note: Note) -> Parameter:
+def _parameter(name: str, node: Node, findings: Findings) -> Parameter:
     if label_number(name) is not None or re.search("[=,<>]", name):
         raise node.error(f"{quoted(name)} cannot name a parameter", "Use a word without = , < or >.")
     fields = node.fields(f"parameter {quoted(name)}", f"{{{_GRID}}}", KEYS)
@@ -76,7 +76,7 @@ def _parameter(name: str, node: Node, note: Note) -> Parameter:
     if len(items) != size_of_axis(points):
         found = f"{key} lists {len(items):,} numbers, but {quoted(name)} has {size_of_axis(points):,} values"
         raise fields[key].error(found, "Give one number for each value, in order.")
-    return Parameter(name, points, tuple(prior_shares(items, key, fields[key], note)), node.place)
+    return Parameter(name, points, tuple(prior_shares(items, key, fields[key], findings)), node.place)
 
 
 def size_of_axis(points: Grid | tuple[Fraction, ...]) -> int:

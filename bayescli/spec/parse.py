@@ -7,14 +7,26 @@ from bayescli.spec.labels import folded
 from bayescli.spec.nodes import Node, at_most_one, free_text
 from bayescli.spec.numbers import require_count
 from bayescli.spec.parameters import read_parameters
+from bayescli.spec.probabilities import Findings
 from bayescli.spec.scale import read_scale, with_scales
 from bayescli.spec.syntax import read_yaml
 from bayescli.spec.types import Experiment, Hypothesis, Parameter, RegressionSpec, Spec, StoredFile
 
 VERSION = 1
 MODELS = ("linear", "ordinal", "multinomial")
-FILE_KEYS = ("data_file", "column", "count_column", "encoding")
-_COMMON = ("version", "title", "description", "levels", "cuts", "leakage", "decision", "data_file", "encoding")
+FILE_KEYS = ("data_file", "column", "count_column", "encoding", "decimal")
+_COMMON = (
+    "version",
+    "title",
+    "description",
+    "levels",
+    "cuts",
+    "leakage",
+    "decision",
+    "data_file",
+    "encoding",
+    "decimal",
+)
 TABLE_KEYS = (
     *("hypotheses", "parameters", "outcomes", "experiments", "likelihood", "evidence"),
     *("data", "counts", "column", "count_column", *_COMMON),
@@ -22,9 +34,15 @@ TABLE_KEYS = (
 REGRESSION_KEYS = ("model", "outcome", "predictors", "categories", "approximation", *_COMMON)
 
 
+class FlawedSpec(Problems):
+    """`readable` is the spec, if enough of it could be read to look for more problems."""
+
+    readable: Spec | RegressionSpec | None = None
+
+
 def parse_spec(text: str, file: str, note: Note, overrides: dict[str, Node] | None = None) -> Spec | RegressionSpec:
     """`overrides` replace the spec's levels, cuts or leakage."""
-    problems = Problems()
+    problems = FlawedSpec()
     with problems.gather():
         root = read_yaml(text, file, problems)
         fields = dict(root.mapping("a spec", "the one that `bayes example coins` prints"))
@@ -38,6 +56,8 @@ def parse_spec(text: str, file: str, note: Note, overrides: dict[str, Node] | No
         with problems.gather():
             root.fields("the spec", "", keys)
         spec = _regression(root, fields) if regression else _table(root, fields, problems, note)
+        if isinstance(spec, RegressionSpec) or spec.hypotheses or spec.parameters:
+            problems.readable = spec
     problems.stop_if_any()
     return spec
 
@@ -63,9 +83,9 @@ def _table(root: Node, fields: dict[str, Node], problems: Problems, note: Note) 
         raise root.error("the spec has no hypotheses, parameters or model", "For samples, run: bayes example")
     with problems.gather():
         if key == "hypotheses":
-            hypotheses, experiments, evidence = read_hypotheses(fields, note)
+            hypotheses, experiments, evidence = read_hypotheses(fields, Findings(note, problems))
         else:
-            parameters, experiments = read_parameters(fields, note)
+            parameters, experiments = read_parameters(fields, Findings(note, problems))
         experiments = with_scales(fields, experiments)
     with problems.gather():
         if "decision" in fields:
@@ -128,9 +148,12 @@ def _regression(root: Node, fields: dict[str, Node]) -> RegressionSpec:
 
 
 def _data_file(fields: dict[str, Node]) -> StoredFile | None:
-    path, column, count_column, encoding = (fields[key].text(key) if key in fields else None for key in FILE_KEYS)
+    path, column, count_column, encoding, decimal = (
+        fields[key].text(key) if key in fields else None for key in FILE_KEYS
+    )
     if path is not None:
-        return StoredFile(path, fields["data_file"].place, column, count_column, encoding)
+        decimal = decimal and fields["decimal"].choice("decimal", ("point", "comma"))
+        return StoredFile(path, fields["data_file"].place, column, count_column, encoding, decimal)
     for key in FILE_KEYS:
         if key in fields:
             raise fields[key].error(f"{key} describes a data_file, and there is none", f"Add one, or remove {key}.")

@@ -3,12 +3,20 @@
 from collections.abc import Collection, Iterable
 from fractions import Fraction
 from math import lcm
+from typing import NamedTuple
 
-from bayescli.errors import Note
+from bayescli.errors import Note, Problems
 from bayescli.spec.nodes import Node
 from bayescli.spec.numbers import require_number, rounding_slack, sum_text
 
 MOST_ROUNDING = Fraction(5, 1000)
+
+
+class Findings(NamedTuple):
+    """For what does not stop the reading of a spec. A bad sum is one, so that the rest is still checked."""
+
+    note: Note
+    problems: Problems
 
 
 def probability(node: Node, what: str, remedy: str = "") -> Fraction:
@@ -38,24 +46,30 @@ def total_of(values: Collection[Fraction], where: Node) -> Fraction:
     return Fraction(sum(top * (common // bottom) for top, bottom in ratios), common)
 
 
-def check_total(total: Fraction, nodes: Iterable[Node], where: Node, what: str, remedy: str, note: Note) -> None:
+def check_total(
+    total: Fraction, nodes: Iterable[Node], where: Node, what: str, remedy: str, findings: Findings
+) -> None:
     """Accept a sum of 1, or with a note one that only rounding keeps from 1."""
     miss = abs(total - 1)
     if not miss:
         return
     found = f"{what} add up to {sum_text(total)}"
     if miss > MOST_ROUNDING or miss > rounding_slack([str(node.value) for node in nodes]):
-        raise where.error(f"{found}, not 1", remedy)
-    note(f"{where.place}: {found}; taken as rounding and rescaled to 1")
+        error = where.error(f"{found}, not 1", remedy)
+        if not total:
+            raise error
+        findings.problems.errors.append(error)
+        return
+    findings.note(f"{where.place}: {found}; taken as rounding and rescaled to 1")
 
 
-def prior_shares(nodes: list[Node], key: str, where: Node, note: Note) -> list[Fraction]:
+def prior_shares(nodes: list[Node], key: str, where: Node, findings: Findings) -> list[Fraction]:
     """The `prior` or `weight` values, as probabilities."""
     use_weight = "For counts or any other scale, write weight in place of prior."
     values = [probability(n, key, use_weight) if key == "prior" else weight(n, key) for n in nodes]
     total = total_of(values, where)
     if key == "prior":
-        check_total(total, nodes, where, "the priors", f"Correct them. {use_weight}", note)
+        check_total(total, nodes, where, "the priors", f"Correct them. {use_weight}", findings)
     elif not total:
         raise where.error("every weight is 0", "Give at least one a weight above 0.")
     return values if total == 1 else [value / total for value in values]

@@ -6,8 +6,9 @@ import yaml
 
 from bayescli import limits
 from bayescli.errors import BayesError
+from bayescli.spec.observed import Tally, value_text
 from bayescli.spec.parse import FILE_KEYS, VERSION
-from bayescli.spec.types import Spec, Tally, value_text
+from bayescli.spec.types import Spec
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]

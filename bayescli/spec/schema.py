@@ -57,6 +57,7 @@ _FIELDS: dict[str, Schema] = dict.fromkeys(
     "evidence": map_of(map_of(_NUMBER)),
     "levels": any_of(list_of(_LABEL), map_of(list_of(_NUMBER))),
     "cuts": any_of(list_of(_NUMBER), map_of(list_of(_NUMBER))),
+    "decimal": {"enum": ["point", "comma"]},
     "leakage": {"enum": list(LEAKAGE)},
     "data": any_of(_LABEL, list_of(_LABEL)),
     "counts": any_of({"type": "string"}, map_of(any_of(_NUMBER, map_of(_NUMBER)))),

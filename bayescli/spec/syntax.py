@@ -4,6 +4,7 @@ Built from the parser's events, since PyYAML's loaders turn `no` into false, let
 expand aliases without limit.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,9 @@ _SYNTAX_HINT = (
 
 
 def read_yaml(text: str, file: str, problems: Problems) -> Node:
+    if text.lstrip().startswith("{"):
+        # JSON writes an emoji as two escapes, which YAML does not read.
+        text = re.sub(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", _joined_pair, text, flags=re.IGNORECASE)
     try:
         next_event = _Parser(text).get_event
         next_event()
@@ -43,6 +47,10 @@ def read_yaml(text: str, file: str, problems: Problems) -> Node:
         place = f"{file}:{after.start_mark.line + 1}"
         raise BayesError("a second YAML document starts here", "Keep one spec in a file.", place)
     return root
+
+
+def _joined_pair(match: re.Match[str]) -> str:
+    return bytes.fromhex(re.sub(r"\\.", "", match[1])).decode("utf-16-be") if match[1] else match[0]
 
 
 class _Composer:

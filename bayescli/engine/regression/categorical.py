@@ -13,7 +13,8 @@ from bayescli.engine.regression.samplers import CHAINS, Hamiltonian, Importance,
 from bayescli.engine.scores import laplace_forecasts
 from bayescli.errors import BayesError
 from bayescli.lazy import Array, np
-from bayescli.spec.types import RegressionSpec, Rows
+from bayescli.spec.observed import Rows
+from bayescli.spec.types import RegressionSpec
 
 # The share of its draws that importance sampling must make count, to be preferred to Hamiltonian Monte Carlo.
 LEAST_EFFICIENCY = 0.25
@@ -86,8 +87,8 @@ class Categorical:
         theta = np.vstack([draws.theta.reshape(-1, draws.theta.shape[2]) for draws in stages])
         weights = np.concatenate([draws.weights.ravel() for draws in stages])
         weights /= weights.sum()
-        design, coefficients = self.design, []
-        named = self.link.in_units(theta, design.centres, design.spreads, design.names, list(self.scale.labels))
+        coefficients = []
+        named = self.link.in_units(theta, self.design.units(), self.scale.labels)
         for name, values in named.items():
             order = np.argsort(values)
             low, high = np.interp([(1 - mass) / 2, (1 + mass) / 2], np.cumsum(weights[order]), values[order]).tolist()

@@ -7,13 +7,26 @@ from bayescli.errors import BayesError, counted, listed, quoted
 from bayescli.lazy import Array, np
 from bayescli.spec.labels import Labels
 from bayescli.spec.numbers import number_text
-from bayescli.spec.types import Rows
+from bayescli.spec.observed import Rows
+
+
+class UnseenCategory(BayesError):
+    """A category in a case that no training row has."""
 
 
 class Coefficient(NamedTuple):
     name: str
     estimate: float
     interval: tuple[float, float]
+
+
+class Units(NamedTuple):
+    """What people read a slope as: one more unit of a number, or a category in place of the first."""
+
+    names: list[str]
+    # In the design's columns: each of those changes, and the case where all numbers are 0 and categories first.
+    changes: Array
+    origin: Array
 
 
 class Design:
@@ -60,6 +73,23 @@ class Design:
                 matrix[at : at + len(kept)] = kept[:, None] == self._codes(name, rows)
         return matrix
 
+    def units(self) -> Units:
+        names, changes, origin = [], [], np.zeros(len(self.names))
+        basis = np.eye(len(self.names))
+        for name in dict.fromkeys(self.owners):
+            at = self.owners.index(name)
+            if name in self.ranges:
+                names.append(name)
+                changes.append(basis[at] / self.spreads[at])
+                origin[at] = -self.centres[at] / self.spreads[at]
+                continue
+            first, *others = self.categories[name]
+            base = 0 * origin if self._base else basis[at]
+            origin += base
+            names += [f"{name}={category} vs {first}" for category in others]
+            changes += [basis[at + i - self._base] - base for i in range(1, len(others) + 1)]
+        return Units(names, np.reshape(changes, (len(names), len(origin))), origin)
+
     def outside(self, cases: Rows) -> Iterator[str]:
         for name, (low, high) in self.ranges.items():
             beyond = np.flatnonzero((cases.predictors[name] < low) | (cases.predictors[name] > high))
@@ -78,8 +108,8 @@ class Design:
             try:
                 codes[cell] = order[labels.require(cell)]
             except BayesError as error:
-                error.found = f"in column {quoted(name)}, {error.found}: no row learned from has it"
-                raise error.at(rows.place(cells.index(cell))) from None
+                found = f"in column {quoted(name)}, {error.found}: no row learned from has it"
+                raise UnseenCategory(found, error.remedy, rows.place(cells.index(cell))) from None
         return np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells))
 
 

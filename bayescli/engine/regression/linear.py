@@ -7,7 +7,8 @@ from bayescli.engine.regression.design import Coefficient, Design, check_indepen
 from bayescli.errors import BayesError, quoted
 from bayescli.families.measurements import Gamma, Normal, StudentT
 from bayescli.lazy import Array, np
-from bayescli.spec.types import RegressionSpec, Rows
+from bayescli.spec.observed import Rows
+from bayescli.spec.types import RegressionSpec
 
 
 class Linear:
@@ -54,16 +55,15 @@ class Linear:
 
     def coefficients(self, mass: float) -> list[Coefficient]:
         """In the predictors' own units, then the sd of the errors."""
-        design, df = self.design, self.rows.size - self.k
-        to_units = np.diag(np.append(1.0, 1 / design.spreads))
-        to_units[0, 1:] = -design.centres / design.spreads
+        units, df = self.design.units(), self.rows.size - self.k
+        to_units = np.block([[1.0, units.origin], [np.zeros((self.k - 1, 1)), units.changes]])
         centre = to_units @ self.slopes
         centre[0] += self.mean
         scale = np.linalg.norm(to_units @ self.inverse, axis=1) * np.sqrt(self.rss / df)
         below = np.array([[(1 - mass) / 2], [(1 + mass) / 2]])
         low, high = StudentT(center=centre, scale=scale, df=df).quantile(below, below[::-1]).tolist()
         most, least = (Gamma(shape=df / 2, rate=self.rss / 2).quantile(below, below[::-1]) ** -0.5).ravel().tolist()
-        names = ["intercept", *design.names]
+        names = ["intercept", *units.names]
         slopes = [Coefficient(name, float(centre[i]), (low[i], high[i])) for i, name in enumerate(names)]
         return [*slopes, Coefficient("sigma", (self.rss / df) ** 0.5, (least, most))]
 

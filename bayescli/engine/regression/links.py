@@ -1,8 +1,10 @@
 """The two categorical models. Parameters come as a row for each draw, predictors as a column for each case."""
 
+from collections.abc import Sequence
 from math import inf, pi, sqrt
 from typing import NamedTuple
 
+from bayescli.engine.regression.design import Units
 from bayescli.families.functions import log_difference
 from bayescli.lazy import Array, np, special
 
@@ -54,9 +56,7 @@ class Link:
         """How the log prior of each draw changes for each case, if x became (x - shift) / stretch."""
         raise NotImplementedError
 
-    def in_units(
-        self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]
-    ) -> dict[str, Array]:
+    def in_units(self, theta: Array, units: Units, labels: Sequence[str]) -> dict[str, Array]:
         raise NotImplementedError
 
     def bound(self, free: Array) -> tuple[Array, Array]:
@@ -124,12 +124,10 @@ class OrderedProbit(Link):
         change = self.cuts * moved**2 - 2 * cuts.sum(axis=1, keepdims=True) * moved
         return -(change + slopes**2 @ (stretch**2 - 1) / PRIOR_SD**2) / 2
 
-    def in_units(
-        self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]
-    ) -> dict[str, Array]:
-        slopes = theta[:, self.cuts :] / spreads
-        cuts = {f"cut {labels[k]}|{labels[k + 1]}": theta[:, k] + slopes @ centres for k in range(self.cuts)}
-        return dict(zip(names, slopes.T, strict=True)) | cuts
+    def in_units(self, theta: Array, units: Units, labels: Sequence[str]) -> dict[str, Array]:
+        slopes = theta[:, self.cuts :]
+        cuts = {f"cut {labels[k]}|{labels[k + 1]}": theta[:, k] - slopes @ units.origin for k in range(self.cuts)}
+        return dict(zip(units.names, units.changes @ slopes.T, strict=True)) | cuts
 
     def bound(self, free: Array) -> tuple[Array, Array]:
         theta = free.copy()
@@ -217,13 +215,10 @@ class MultinomialLogit(Link):
         change = (moved * (moved + 2 * blocks[:, :, :1])).sum(axis=1)
         return -(change + (blocks[:, :, 1:] ** 2).sum(axis=1) @ (stretch**2 - 1)) / (2 * PRIOR_SD**2)
 
-    def in_units(
-        self, theta: Array, centres: Array, spreads: Array, names: list[str], labels: list[str]
-    ) -> dict[str, Array]:
+    def in_units(self, theta: Array, units: Units, labels: Sequence[str]) -> dict[str, Array]:
         full = self._by_level(theta)
-        full[:, :, 1:] /= spreads
-        full[:, :, 0] -= full[:, :, 1:] @ centres
-        terms = list(enumerate(["intercept", *names]))
+        full = np.dstack([full[:, :, 0] + full[:, :, 1:] @ units.origin, full[:, :, 1:] @ units.changes.T])
+        terms = list(enumerate(["intercept", *units.names]))
         return {f"{label}: {name}": full[k, :, j] for k, label in enumerate(labels) for j, name in terms}
 
     def _by_level(self, theta: Array) -> Array:

@@ -5,11 +5,13 @@ from math import log
 
 from bayescli.engine.forecast import Forecasts
 from bayescli.engine.regression.categorical import Categorical
+from bayescli.engine.regression.design import UnseenCategory
 from bayescli.engine.regression.linear import Linear
 from bayescli.engine.scores import Card, Predicted, case_scores, laplace_forecasts
 from bayescli.errors import BayesError, Note
 from bayescli.lazy import Array, np
-from bayescli.spec.types import RegressionSpec, Rows
+from bayescli.spec.observed import Rows
+from bayescli.spec.types import RegressionSpec
 
 Fit = Linear | Categorical
 Progress = Callable[[int, int], None]
@@ -45,7 +47,8 @@ def score_folds(model: Fit, folds: int | None, card: Card, progress: Progress) -
     except BayesError as error:
         if model.spec.scale:
             error.found = f"with some rows held out, {error.found}"
-            error.remedy = "Merge or remove the rare category." if "category" in error.found else error.remedy
+        if isinstance(error, UnseenCategory):
+            error.remedy = "Merge or remove the rare category."
         raise
     own = np.arange(len(forecasts.scale.labels))[:, None] == rows.level
     _add(card, forecasts, rows, own.sum(axis=1, keepdims=True) - own)
