@@ -50,7 +50,7 @@ class Categorical:
         p = self._average(self._sampler, x, self._sampler.stages)
         unsettled = np.flatnonzero(np.isnan(p[0]))
         if len(unsettled) and isinstance(self._sampler, Importance):
-            p[:, unsettled] = self._average(self._fallback, x[:, unsettled], Hamiltonian.stages)
+            p[:, unsettled] = self._average(self._fallback, x[:, unsettled], self._fallback.stages)
         if np.isnan(p).any():
             raise inaccurate().at(cases.place(int(np.argmax(np.isnan(p[0])))))
         return self._forecasts(p)
@@ -71,7 +71,7 @@ class Categorical:
             prior = self.link.restandardised(theta, shift[:, cases], stretch[:, cases])
             return prior - self.link.row_logs(theta, x[:, cases], rows.level[cases])
 
-        p = self._average(self._sampler, x, self._sampler.stages - 3, reweigh)
+        p = self._average(self._sampler, x, self._sampler.stages - 2, reweigh)
         alone = (x[~numeric[:, 0]].sum(axis=1) == 1) @ x[~numeric[:, 0]] > 0
         again = np.flatnonzero(alone | ~(stretch > 0.01).all(axis=0)).tolist()
         again += [row for row in np.flatnonzero(np.isnan(p[0])).tolist() if row not in again]

@@ -222,7 +222,8 @@ class MultinomialLogit(Link):
         return {f"{label}: {name}": full[k, :, j] for k, label in enumerate(labels) for j, name in terms}
 
     def _by_level(self, theta: Array) -> Array:
-        return np.tensordot(self.contrasts, theta.reshape(len(theta), self.levels - 1, -1), (1, 1))
+        blocks = theta.reshape(len(theta), self.levels - 1, -1).transpose(1, 0, 2).reshape(self.levels - 1, -1)
+        return (self.contrasts @ blocks).reshape(self.levels, len(theta), -1)
 
     def _logits(self, theta: Array, x: Array, precision: Array = float) -> Array:
         """Indexed by level, draw and case, with the greatest of each at 0."""
@@ -244,7 +245,7 @@ class MultinomialLogit(Link):
         x = np.vstack([np.ones(len(sample.level)), sample.x]) * sample.weight
         expected = (p.reshape(-1, x.shape[1]) @ x.T.astype(precision)).reshape(self.levels, len(theta), -1)
         residual = ((np.arange(self.levels)[:, None] == sample.level) @ x.T)[:, None] - expected
-        gradient = np.tensordot(residual, self.contrasts, (0, 0)).transpose(0, 2, 1).reshape(len(theta), -1)
+        gradient = (self.contrasts.T @ residual.transpose(1, 0, 2)).reshape(len(theta), -1)
         return logs.astype(float) @ sample.weight, gradient, p
 
 

@@ -101,6 +101,8 @@ class Posterior:
         return logs + self._correction(theta)[0]
 
     def _correction(self, theta: Array) -> tuple[Array, Array]:
+        if self.sample is self.everything:
+            return 0.0, 0.0
         offset = theta - self.mode
         bent = offset @ self._bend
         return offset @ self._slope - (offset * bent).sum(axis=1) / 2, self._slope - bent

@@ -87,12 +87,14 @@ class Importance(Sampler):
 class Hamiltonian(Sampler):
     """Hamiltonian Monte Carlo, preconditioned by the Hessian and then by its own draws."""
 
-    stages = 10
-
     def __init__(self, posterior: Posterior) -> None:
         super().__init__(posterior)
+        # With few rows a step costs mostly Python's overhead, so each chain is several walkers.
+        rows = len(posterior.sample.level)
+        self.walkers = CHAINS * (8 if rows <= 64 else 2 if rows <= 256 else 1)
+        self.stages = 12 if rows <= 64 else 10
         self.step = posterior.size**-0.25
-        self.free = self.centre + 0.5 * self.random.standard_normal((CHAINS, posterior.size)) @ self.factor.T
+        self.free = self.centre + 0.5 * self.random.standard_normal((self.walkers, posterior.size)) @ self.factor.T
         self.logs, self.slope = posterior.gradient(self.free)
         for length, refit in ((12, False), (20, True), (28, True), (12, False)):
             visited = []
@@ -100,11 +102,11 @@ class Hamiltonian(Sampler):
                 self.step *= np.exp((self._move() - 0.8) * 1.5 / (1 + turn / 4))
                 visited.append(self.free)
             if refit:
-                self._adapt(np.vstack(visited), np.ones(length * CHAINS), length * CHAINS / 2)
+                self._adapt(np.vstack(visited), np.ones(length * self.walkers), length * self.walkers / 2)
 
     def _draw(self, each: int) -> tuple[Array, Array]:
         visited = []
-        for _ in range(each):
+        for _ in range(each * CHAINS // self.walkers):
             self._move()
             visited.append(self.free)
         return np.stack(visited, axis=1).reshape(CHAINS * each, -1), np.ones(CHAINS * each)
@@ -112,7 +114,7 @@ class Hamiltonian(Sampler):
     def _move(self) -> float:
         """One transition of every chain; returns the mean chance of acceptance."""
         # Steps of several sizes let a chain out of a place too tight for the usual one.
-        step = self.step * self.random.uniform(0.5, 1.2, (CHAINS, 1))
+        step = self.step * self.random.uniform(0.5, 1.2, (self.walkers, 1))
         momentum = self.random.standard_normal(self.free.shape)
         energy = (momentum**2).sum(axis=1) / 2 - self.logs
         free, logs, slope = self.free, self.logs, self.slope
@@ -122,7 +124,7 @@ class Hamiltonian(Sampler):
             logs, slope = self.posterior.gradient(free)
             momentum = momentum + step / 2 * slope @ self.factor
         chance = np.nan_to_num(np.exp(np.minimum(energy + logs - (momentum**2).sum(axis=1) / 2, 0)))
-        moved = self.random.random(CHAINS) < chance
+        moved = self.random.random(self.walkers) < chance
         self.free = np.where(moved[:, None], free, self.free)
         self.logs, self.slope = np.where(moved, logs, self.logs), np.where(moved[:, None], slope, self.slope)
         return float(chance.mean())
