@@ -1,7 +1,7 @@
 """How much input is accepted. docs/limits.md states each of these."""
 
 SPEC_CHARACTERS = 32_000_000
-SPEC_NODES = 4_000_000
+SPEC_NODES = 2_500_000
 SPEC_DEPTH = 20
 NUMBER_CHARACTERS = 400
 EXPONENT = 1000

@@ -142,7 +142,10 @@ class Mixture:
             if len(enough):
                 return self._listed(int(low), logs[: enough[0] + 1])
             count *= 2
-        first = self.quantile(UNLISTED / 2, 1 - UNLISTED / 2)
+        try:
+            first = self.quantile(UNLISTED / 2, 1 - UNLISTED / 2)
+        except BayesError:
+            raise TooManyOutcomes from None
         # A tail too long to follow to the end is followed a short way, and the rest says what is left.
         most = limits.LISTED_OUTCOMES
         for tail, room in ((UNLISTED / 2, most), (1e-6, most / 10), (1e-3, most / 10), (1e-2, most)):

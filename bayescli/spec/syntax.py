@@ -72,12 +72,11 @@ class _Composer:
         size, deepest = self.size, self.deepest
         self.size += 1
         self.deepest = depth
+        self._check_limits(node)
         if kind is yaml.ScalarEvent:
             node.value = event.value
         else:
-            self._check_limits(node)
             node.value = self._mapping(depth + 1) if kind is yaml.MappingStartEvent else self._list(depth + 1)
-            self._check_limits(node)
         if event.anchor:
             length = len(event.value) // 64 if kind is yaml.ScalarEvent else 0
             self.anchors[event.anchor] = node, self.size - size + length, self.deepest - depth
@@ -86,7 +85,7 @@ class _Composer:
 
     def _content(self, event: Any, depth: int) -> str | list[Node] | dict[str, Node]:
         # Nearly everything in a large spec is a bare scalar.
-        if type(event) is yaml.ScalarEvent and not event.anchor and not event.tag:
+        if type(event) is yaml.ScalarEvent and not (event.anchor or event.tag) and self.size <= limits.SPEC_NODES:
             self.size += 1
             text: str = event.value
             return text
@@ -110,14 +109,14 @@ class _Composer:
             raise node.error(f"the spec is nested more than {limits.SPEC_DEPTH} deep", "Check its brackets.")
         if self.size > limits.SPEC_NODES:
             raise node.error(
-                f"with its aliases expanded the spec has more than {limits.SPEC_NODES:,} values",
+                f"the spec has more than {limits.SPEC_NODES:,} values, with any aliases expanded",
                 "Describe many hypotheses with parameters and a grid, and keep data in a data_file.",
             )
 
     def _list(self, depth: int) -> list[Node]:
         items = []
         while type(event := self.next_event()) is not yaml.SequenceEndEvent:
-            items.append(self.node(event, depth))
+            items.append(Node(self._content(event, depth), self.file, event.start_mark.line + 1))
         return items
 
     def _mapping(self, depth: int) -> dict[str, Node]:
