@@ -256,6 +256,12 @@ def test_bad_rows(bayes, kind, rows, words):
     assert words in bayes.error("update", model(kind, 2, 5), "--data-file", write("rows.csv", rows))
 
 
+def test_rows_on_the_command_line_join_the_specs_own(bayes):
+    arguments = ("update", "example:linear", "--data-file", "example:new_students.csv")
+    assert bayes.json(*arguments)["observations"] == 180
+    assert "120 rows of example:students.csv and 60" in bayes.run(*arguments).err
+
+
 def test_just_past_the_end_counts_as_the_end(bayes):
     options = ("update", model("ordinal", 0, 3), "--data-file", write("rows.csv", "y\n0.5\n2.01\n1.49\n"))
     assert bayes.json(*options)["counts"] == {"0": 0, "1": 2, "2": 1}

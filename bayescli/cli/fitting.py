@@ -10,7 +10,7 @@ from bayescli.data.categories import with_one_spelling
 from bayescli.data.rows import joined, read_rows
 from bayescli.data.text import Reading
 from bayescli.engine.regression.validation import fit
-from bayescli.errors import BayesError
+from bayescli.errors import BayesError, listed
 from bayescli.report.regression import fit_blocks, fit_document
 from bayescli.spec.observed import Rows
 from bayescli.spec.types import RegressionSpec
@@ -51,6 +51,9 @@ def training_of(session: Session, loaded: Loaded, data: Data, reading: Reading) 
     check_distinct(paths, [])
     is_text: dict[str, bool] = {}
     read = [read_rows(path, how, spec, is_text) for path, how in files]
+    if len(read) > 1:
+        sizes = (f"{each.rows.size:,} rows of {each.layout.name}" for each in read)
+        session.note(f"{loaded.name} learns from {listed(sizes)}")
     rows = with_one_spelling(joined([each.rows for each in read]), spec, session.note)
     return Training(loaded.name, spec, rows, sum(each.skipped for each in read), paths, is_text)
 

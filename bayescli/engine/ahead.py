@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.engine.belief import Belief
-from bayescli.engine.column import SLICE, Column, ExactColumn, LogColumn, column_of, product
+from bayescli.engine.column import NEGLIGIBLE, SLICE, Column, ExactColumn, LogColumn, column_of, product
 from bayescli.engine.conjugate import Conjugate
 from bayescli.engine.discrete import Discrete
 from bayescli.engine.forecast import handle_leakage
@@ -108,8 +108,7 @@ def _mixed_binomial(belief: Column, chance: Column, miss: Column, trials: int) -
     parts = [slice(start, start + SLICE) for start in range(0, len(belief), SLICE)]
     for part in sorted(parts, key=lambda part: -belief.in_logs.relative[part.start]):
         weights, hits, misses = (column.in_logs.take(part).logs for column in (belief, chance, miss))
-        # Most of a fine grid cannot reach the last digit of any sum.
-        if not np.all(weights.max() + k * hits.max() + (trials - k) * misses.max() < sums - 48):
+        if not np.all(weights.max() + k * hits.max() + (trials - k) * misses.max() < sums - NEGLIGIBLE):
             sums = np.logaddexp(sums, _log_orders(weights, hits, misses, trials))
     return LogColumn(sums + log_choose(trials, k)).normalised()
 

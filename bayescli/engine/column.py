@@ -16,6 +16,8 @@ from bayescli.lazy import Array, np
 EXACT_ROWS = 2500
 # Long columns are worked through in slices that stay in the processor's cache.
 SLICE = 1 << 15
+# A slice whose logarithms are all this far below a sum cannot reach its last digit.
+NEGLIGIBLE = 48
 
 
 def _affordable(bits: int, rows: int) -> bool:
@@ -162,12 +164,11 @@ class LogColumn:
         """The log of the total in two parts: of the greatest row, and of the total over that."""
         if not len(self) or not np.isfinite(top := self.relative[row := int(np.argmax(self.relative))]):
             return (float(top) if len(self) else -math.inf), 0.0
-        others = 0.0
-        for side in (self.relative[:row], self.relative[row + 1 :]):
-            for start in range(0, len(side), SLICE):
-                part = side[start : start + SLICE]
-                if part.max() > top - 700:
-                    others += np.exp(part - top).sum()
+        sides = (self.relative[:row], self.relative[row + 1 :])
+        parts = [side[start : start + SLICE] for side in sides for start in range(0, len(side), SLICE)]
+        peaks = [part.max() for part in parts]
+        least = max(peaks, default=0) - NEGLIGIBLE
+        others = sum(np.exp(part - top).sum() for part, peak in zip(parts, peaks, strict=True) if peak >= least)
         return float(top), math.log1p(others)
 
 

@@ -25,12 +25,20 @@ class Predicted(NamedTuple):
     complete: bool = True
 
 
+def _given(p: Array, happened: Array) -> Array:
+    return p.ravel().take(happened * p.shape[1] + np.arange(len(happened)))
+
+
+def _bin_of(probabilities: Array) -> Array:
+    return (probabilities * (_BINS + 1e-9)).astype(np.intp)
+
+
 def case_scores(predicted: Predicted) -> Array:
     """A row for each of `SCORES`."""
     p, happened = predicted.probabilities, predicted.happened
     outcomes = len(p) - 2 * predicted.leaks
     scores = np.zeros((3, len(happened)))
-    scores[0] = 0.0 - (np.log(p[happened, np.arange(len(happened))]) if predicted.logs is None else predicted.logs)
+    scores[0] = 0.0 - (np.log(_given(p, happened)) if predicted.logs is None else predicted.logs)
     cumulative = p[-2].copy() if predicted.leaks else np.zeros(len(happened))
     for k, row in enumerate(p):
         scores[1] += (row - (happened == k)) ** 2
@@ -76,10 +84,11 @@ class Card:
         if predicted.leaks:
             self.leaked += float(p[-2:].sum())
             p = p[:-2]
-        for k, row in enumerate(p):
-            bins = (row * (_BINS + 1e-9)).astype(np.intp)
-            for total, weights in zip(self._bins, (None, row, predicted.happened == k), strict=True):
-                total += np.bincount(bins, weights, _BINS + 1)
+        for row in p:
+            bins = _bin_of(row)
+            self._bins[0] += np.bincount(bins, None, _BINS + 1)
+            self._bins[1] += np.bincount(bins, row, _BINS + 1)
+        self._bins[2] += np.bincount(_bin_of(_given(p, predicted.happened)), None, _BINS + 1)
 
     @property
     def means(self) -> list[float]:

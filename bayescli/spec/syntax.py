@@ -122,12 +122,13 @@ class _Composer:
     def _mapping(self, depth: int) -> dict[str, Node]:
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
-        while type(event := self.next_event()) is not yaml.MappingEndEvent:
-            name, line = self._content(event, depth), event.start_mark.line + 1
+        next_event, content, end = self.next_event, self._content, yaml.MappingEndEvent
+        while type(event := next_event()) is not end:
+            name, line = content(event, depth), event.start_mark.line + 1
             if not isinstance(name, str) or not name.strip():
                 found = "a key is empty, or is a list or mapping"
                 raise BayesError(found, "Write a name, in quotes if need be.", f"{self.file}:{line}")
-            value = Node(self._content(self.next_event(), depth), self.file, line)
+            value = Node(content(next_event(), depth), self.file, line)
             if name == "<<" and not getattr(event, "style", True):
                 for source in value.value if isinstance(value.value, list) else [value]:
                     merged |= {k: v for k, v in source.mapping("<<", "<<: *name").items() if k not in merged}
