@@ -19,7 +19,7 @@ def parse(
     try:
         table = csv.read_csv(
             pa.BufferReader(text.encode()),
-            csv.ReadOptions(column_names=list(map(str, range(width))), block_size=1 << 18),
+            csv.ReadOptions(column_names=list(map(str, range(width))), block_size=1 << 17),
             csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=kinds, include_columns=kinds, null_values=["", "NA"], decimal_point=mark),
         )

@@ -17,7 +17,7 @@ def log_tilted_sums(heights: Array, slopes: Array, count: int) -> Array:
         order = np.argsort(slopes, kind="stable")
         heights, slopes = heights[order], slopes[order]
     sums = np.full((len(giants), babies), -math.inf)
-    batch = max((1 << 17) // babies, 512)
+    batch = max((1 << 16) // babies, 512)
     start = 0
     while start < len(slopes):
         near = slopes[start : start + batch]
