@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from bayescli.cli import deferred
-from bayescli.cli.fitting import NOT_HERE, Training, check_options, training_of
-from bayescli.cli.options import Data, Showing, refuse
+from bayescli.cli.fitting import Training, check_options, training_of
+from bayescli.cli.options import NOT_WITH_PREDICTORS, Data, Showing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session
 from bayescli.data.cases import case_cells, typed_cases
@@ -31,7 +31,7 @@ def predict_cases(
     path: str | None,
 ) -> None:
     check_options(out, data)
-    refuse(showing, NOT_HERE, "explain", "tree")
+    refuse(showing, NOT_WITH_PREDICTORS, "explain", "tree")
     if not out.for_people:
         refuse(showing, "shortens a table for people; this format has every case", "top")
     if at and path is not None:

@@ -1,7 +1,18 @@
 """`bayes decide`."""
 
 from bayescli.cli import deferred, learning
-from bayescli.cli.options import At, Cutting, Data, Explain, Figures, OneSpec, Writing, refuse
+from bayescli.cli.options import (
+    FOR_READING,
+    ONLY_WITH_PREDICTORS,
+    At,
+    Cutting,
+    Data,
+    Explain,
+    Figures,
+    OneSpec,
+    Writing,
+    refuse,
+)
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session
 from bayescli.engine.column import ExactColumn
@@ -35,13 +46,13 @@ def decide(
     [loaded] = session.load([spec] if spec is not None else None, cutting)
     learning.check_file_options(data, [loaded])
     if not out.for_people:
-        refuse({"explain": explain}, "is for reading: use it with --format table, markdown or latex")
+        refuse({"explain": explain}, FOR_READING)
     if loaded.spec.decision is None:
         refuse({"explain": explain, "fractions": figures.fractions}, "needs a decision in the spec")
     if isinstance(loaded.spec, RegressionSpec):
         advice = _for_a_case(session, out, loaded, data, at)
     else:
-        refuse({"at": at}, "is for a model with predictors")
+        refuse({"at": at}, ONLY_WITH_PREDICTORS)
         if out.format == "spec":
             learning.save(session, out, loaded, data)
             return

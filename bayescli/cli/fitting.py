@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bayescli.cli import deferred
-from bayescli.cli.options import Data, Showing, refuse
+from bayescli.cli.options import NOT_WITH_PREDICTORS, Data, Showing, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session, check_distinct
 from bayescli.data.categories import with_one_spelling
@@ -14,8 +14,6 @@ from bayescli.errors import BayesError, listed
 from bayescli.report.regression import fit_blocks, fit_document
 from bayescli.spec.observed import Rows
 from bayescli.spec.types import RegressionSpec
-
-NOT_HERE = "does not apply to a model with predictors"
 
 
 class Training(NamedTuple):
@@ -30,9 +28,14 @@ class Training(NamedTuple):
 def check_options(out: Output, data: Data) -> None:
     out.without_spec("cannot save a model with predictors, whose state is its data file")
     refuse(
-        data, f"{NOT_HERE}, which learns from the columns of a --data-file", "data", "counts", "column", "count_column"
+        data,
+        f"{NOT_WITH_PREDICTORS}, which learns from the columns of a --data-file",
+        "data",
+        "counts",
+        "column",
+        "count_column",
     )
-    refuse({"fractions": out.style.fractions}, f"{NOT_HERE}, whose answers are not rational")
+    refuse({"fractions": out.style.fractions}, f"{NOT_WITH_PREDICTORS}, whose answers are not rational")
 
 
 def training_of(session: Session, loaded: Loaded, data: Data, reading: Reading) -> Training:
@@ -61,7 +64,7 @@ def training_of(session: Session, loaded: Loaded, data: Data, reading: Reading) 
 def report_fit(session: Session, out: Output, loaded: Loaded, data: Data, showing: Showing) -> None:
     """`bayes update` on such a spec."""
     check_options(out, data)
-    refuse(showing, f"{NOT_HERE} in bayes update", "top", "explain", "tree", "words", "hdi")
+    refuse(showing, f"{NOT_WITH_PREDICTORS} in bayes update", "top", "explain", "tree", "words", "hdi")
     view = showing.view(out.for_people)
     training = training_of(session, loaded, data, session.reading(data))
     model = fit(training.spec, training.rows)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from typing import Protocol
 
 from bayescli.cli import deferred
-from bayescli.cli.options import Data, refuse
+from bayescli.cli.options import NO_DATA_FILE, Data, refuse
 from bayescli.cli.output import Output
 from bayescli.cli.session import Loaded, Session, check_distinct
 from bayescli.data.observations import Source, inline_sources, merge
@@ -16,13 +17,13 @@ from bayescli.engine.column import ExactColumn
 from bayescli.engine.conjugate import Conjugate
 from bayescli.errors import BayesError
 from bayescli.spec.nodes import Node
-from bayescli.spec.observed import Tally
+from bayescli.spec.observed import Datum, Tally
 from bayescli.spec.types import Spec
 
 
 def check_file_options(data: Data, loaded: list[Loaded]) -> None:
     if not data.data_file and not any(each.spec.data_file for each in loaded):
-        refuse(data, "describes a data file, and none was given", "column", "count_column", "encoding", "decimal")
+        refuse(data, NO_DATA_FILE, "column", "count_column", "encoding", "decimal")
 
 
 def sources_of(
@@ -40,7 +41,10 @@ def sources_of(
         [spec.data] if spec.data else [], [spec.counts] if spec.counts and spec.counts.value else [], vocabulary
     )
     own = [session.stored_path(loaded, stored)] if stored else []
-    check_distinct(own, paths) if scoring else check_distinct(own + paths, [])
+    if scoring:
+        check_distinct(own, paths)
+    else:
+        check_distinct(own + paths, [])
     if stored:
         # With no file of its own, the command line describes the spec's.
         column, count_column = (None, None) if paths else (data.column, data.count_column)
@@ -60,8 +64,15 @@ def sources_of(
     ]
 
 
+class Origin(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def place_of(self, datum: Datum) -> str: ...
+
+
 @contextmanager
-def placed(source: Source) -> Iterator[None]:
+def placed(source: Origin) -> Iterator[None]:
     """Gives the engine's errors the place of the data that caused them."""
     try:
         yield

@@ -11,6 +11,15 @@ from bayescli.report.blocks import View
 from bayescli.spec.nodes import Node
 from bayescli.spec.numbers import label_number
 
+# Why an option is refused, where more than one verb says so.
+NOT_WITH_PREDICTORS = "does not apply to a model with predictors"
+ONLY_WITH_PREDICTORS = "is for a model with predictors"
+NOT_WHEN_SAVING = "does not change a saved spec"
+FOR_READING = "is for reading: use it with --format table, markdown or latex"
+NO_DATA_FILE = "describes a data file, and none was given"
+NOT_WHEN_CONTINUOUS = "needs a list of hypotheses, and this spec's parameters are continuous"
+NO_PROBABILITIES = "goes beside predicted probabilities, and this spec gives none"
+
 Format = Literal["table", "json", "jsonl", "csv", "markdown", "latex", "spec"]
 _SPEC = "A YAML file, example:NAME, or - for standard input (the default in a pipe)."
 OneSpec = Annotated[str | None, Argument(metavar="SPEC", help=_SPEC, show_default=False)]
@@ -73,7 +82,7 @@ class Showing(NamedTuple):
 
     def view(self, for_people: bool) -> View:
         if not for_people:
-            refuse(self, "is for reading: use it with --format table, markdown or latex", "explain", "tree")
+            refuse(self, FOR_READING, "explain", "tree")
         top = None if self.top is None else 0 if self.top.lower() == "all" else label_number(self.top)
         if self.top is not None and self.top.lower() != "all" and (top is None or top < 1 or top % 1):
             raise BayesError(f"{quoted(self.top)} is not a number of rows", "Write 1 or more, or all.", "--top")

@@ -9,7 +9,7 @@ from itertools import chain
 
 from bayescli.cli import deferred
 from bayescli.cli.messages import is_terminal, wants_colour
-from bayescli.cli.options import Figures, Writing, refuse
+from bayescli.cli.options import NOT_WHEN_SAVING, Figures, Writing, refuse
 from bayescli.cli.session import Session
 from bayescli.cli.writing import emit, save
 from bayescli.data.text import STDIN, display_name, identity
@@ -47,7 +47,7 @@ class Output:
         self.plot = figures.plot
         self._shown = False
         if self.format == "spec":
-            refuse(figures, "does not change a saved spec")
+            refuse(figures, NOT_WHEN_SAVING)
         if self.for_documents and figures.digits and not self.plot:
             session.note("--digits is for people; JSON always has full precision")
         if self.plot is not None:

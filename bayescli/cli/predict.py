@@ -8,7 +8,21 @@ from typer import Option
 
 from bayescli import limits
 from bayescli.cli import deferred, learning
-from bayescli.cli.options import At, Cutting, Data, Figures, Showing, Specs, Writing, refuse
+from bayescli.cli.options import (
+    NO_PROBABILITIES,
+    NOT_WHEN_CONTINUOUS,
+    NOT_WHEN_SAVING,
+    NOT_WITH_PREDICTORS,
+    ONLY_WITH_PREDICTORS,
+    At,
+    Cutting,
+    Data,
+    Figures,
+    Showing,
+    Specs,
+    Writing,
+    refuse,
+)
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
 from bayescli.data.vocabulary import Vocabulary
@@ -62,12 +76,12 @@ def predict(
     loaded = session.load(specs, cutting)
     learning.check_file_options(data._replace(encoding=None, decimal=None) if cases else data, loaded)
     if any(isinstance(each.spec, RegressionSpec) for each in loaded):
-        refuse(ahead, "does not apply to a model with predictors")
+        refuse(ahead, NOT_WITH_PREDICTORS)
         deferred.cases.predict_cases(session, out, loaded, data, showing, at, cases)
         return
-    refuse({"at": at, "cases": cases}, "is for a model with predictors")
+    refuse({"at": at, "cases": cases}, ONLY_WITH_PREDICTORS)
     if out.format == "spec":
-        refuse(ahead._asdict() | showing._asdict(), "does not change a saved spec")
+        refuse(ahead._asdict() | showing._asdict(), NOT_WHEN_SAVING)
         if len(loaded) > 1:
             out.without_spec("saves one spec at a time")
         learning.save(session, out, loaded[0], data)
@@ -100,9 +114,9 @@ def _check_shown(out: Output, showing: Showing, predictions: list[Prediction]) -
     if not any(each.summary or each.how_many for each in predictions):
         refuse(showing, "needs a number to predict, or --next", "interval", "hdi")
     if not any(each.forecast for each in predictions):
-        refuse(showing, "goes beside predicted probabilities, and this spec gives none", "words", "explain")
+        refuse(showing, NO_PROBABILITIES, "words", "explain")
     if any(each.learner.spec.continuous for each in predictions):
-        refuse(showing, "needs a list of hypotheses, and this spec's parameters are continuous", "tree")
+        refuse(showing, NOT_WHEN_CONTINUOUS, "tree")
     if not showing.tree and not (out.for_people and showing.top == "all"):
         refuse(showing, "chooses hypotheses, and a prediction shows them only with --tree", "top")
     columns = [part.probabilities for each in predictions if (part := each.how_many or each.forecast)]
@@ -162,25 +176,24 @@ def _counted(text: str, vocabulary: Vocabulary, names: list[str]) -> dict[str, D
 
 
 def _sequence(text: str, vocabulary: Vocabulary, names: list[str]) -> list[Datum]:
-    data: list[Datum] = []
-    cut = any(vocabulary.experiments[name].scale for name in names)
-    # The comma inside a bin's label separates nothing.
-    for piece in re.split(r",(?![^\[]*[)\]])", text) if cut else [text]:
-        if not cut:
-            data += (vocabulary.only(names[0]) if len(names) == 1 else vocabulary).typed(piece)
-        elif len(found := _counted(piece, vocabulary, names)) == 1:
-            data += found.values()
-        else:
-            raise BayesError(f"{quoted(piece)} is a result of several experiments", "Write it as experiment=result.")
+    if any(vocabulary.experiments[name].scale for name in names):
+        # The comma inside a bin's label separates nothing.
+        return [_one_result(piece, vocabulary, names) for piece in re.split(r",(?![^\[]*[)\]])", text)]
+    data = (vocabulary.only(names[0]) if len(names) == 1 else vocabulary).typed(text)
     for datum in data:
-        if datum.experiment is None or (not cut and vocabulary.experiments[datum.experiment].kind == "measurements"):
-            kind = (
-                "evidence has only a relative likelihood"
-                if datum.experiment is None
-                else "a measurement has only a density"
-            )
-            raise BayesError(
-                f"{quoted(str(datum))} has no probability: {kind}",
-                "Give outcomes, counts, or bins made by levels or cuts.",
-            )
+        if datum.experiment is None:
+            why = "evidence has only a relative likelihood"
+        elif vocabulary.experiments[datum.experiment].kind == "measurements":
+            why = "a measurement has only a density"
+        else:
+            continue
+        remedy = "Give outcomes, counts, or bins made by levels or cuts."
+        raise BayesError(f"{quoted(str(datum))} has no probability: {why}", remedy)
     return data
+
+
+def _one_result(text: str, vocabulary: Vocabulary, names: list[str]) -> Datum:
+    datum, *others = _counted(text, vocabulary, names).values()
+    if others:
+        raise BayesError(f"{quoted(text)} is a result of several experiments", "Write it as experiment=result.")
+    return datum

@@ -1,7 +1,7 @@
 """Scoring specs without predictors, one datum ahead."""
 
 from bayescli.cli.learning import learn_all, sources_of
-from bayescli.cli.options import Data, refuse
+from bayescli.cli.options import NO_DATA_FILE, Data, refuse
 from bayescli.cli.session import Loaded, Session
 from bayescli.data.observations import Run
 from bayescli.data.rows import levels_of
@@ -16,7 +16,7 @@ from bayescli.spec.types import Spec
 def score_ahead(session: Session, loaded: list[Loaded], data: Data) -> list[Card]:
     refuse(data, "gives data with no order, and each datum must be predicted before the next", "counts", "count_column")
     if not data.data_file:
-        refuse(data, "describes a data file, and none was given", "column", "encoding", "decimal")
+        refuse(data, NO_DATA_FILE, "column", "encoding", "decimal")
     reading, models = session.reading(data, len(loaded)), {}
     learners = {each.name: Learner(each.spec) for each in loaded if isinstance(each.spec, Spec)}
     check_same_outcomes({name: learner.spec for name, learner in learners.items()})

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.cli import deferred
-from bayescli.cli.learning import is_exact, note_doubts
+from bayescli.cli.learning import is_exact, note_doubts, placed
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
 from bayescli.data.observations import Source, merge, segments
-from bayescli.engine.belief import Learner, RuledOut, Step
+from bayescli.engine.belief import Learner, Step
 from bayescli.engine.discrete import Discrete
 from bayescli.errors import BayesError, Note
 from bayescli.report.blocks import Block, Document, View
@@ -27,6 +27,10 @@ class Portion(NamedTuple):
     sources: Sequence[tuple[Source, Tally]]
     parts: Sequence[Tally] = ()
     place: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.place or self.sources[0][0].name
 
     def place_of(self, datum: Datum) -> str:
         holders = (source for source, tally in self.sources if datum.value in tally.get(datum.experiment, ()))
@@ -65,11 +69,8 @@ def _merged(tallies: Sequence[Tally]) -> Tally:
 
 
 def learn(learner: Learner, portion: Portion) -> Step:
-    try:
+    with placed(portion):
         return learner.learn(portion.tally)
-    except BayesError as error:
-        place = portion.place_of(error.datum) if isinstance(error, RuledOut) else portion.place
-        raise error.at(place or portion.sources[0][0].name) from None
 
 
 def figure_of(session: Session, learner: Learner, taken: Sequence[Portion], view: View) -> "deferred.figures.Figure":

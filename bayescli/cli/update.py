@@ -7,7 +7,19 @@ from typer import Option
 
 from bayescli.cli import deferred, learning
 from bayescli.cli.messages import is_terminal
-from bayescli.cli.options import Cutting, Data, Figures, OneSpec, Showing, Writing, refuse
+from bayescli.cli.options import (
+    NO_PROBABILITIES,
+    NOT_WHEN_CONTINUOUS,
+    NOT_WHEN_SAVING,
+    NOT_WITH_PREDICTORS,
+    Cutting,
+    Data,
+    Figures,
+    OneSpec,
+    Showing,
+    Writing,
+    refuse,
+)
 from bayescli.cli.output import Output
 from bayescli.cli.session import Session
 from bayescli.cli.stepping import take_steps
@@ -50,12 +62,12 @@ def update(
     learning.check_file_options(data, [loaded])
     asked = {"steps": steps is not None or None, "odds": odds, "query": query}
     if isinstance(loaded.spec, RegressionSpec):
-        refuse(asked, "does not apply to a model with predictors")
+        refuse(asked, NOT_WITH_PREDICTORS)
         refuse(cutting, "changes predictions, and this reports the fit: use bayes predict", "leakage")
         deferred.fitting.report_fit(session, out, loaded, data, showing)
         return
     if out.format == "spec":
-        refuse(asked | showing._asdict(), "does not change a saved spec")
+        refuse(asked | showing._asdict(), NOT_WHEN_SAVING)
         learning.save(session, out, loaded, data)
         return
     learner = Learner(loaded.spec)
@@ -96,15 +108,14 @@ def _view(learner: Learner, showing: Showing, out: Output, odds: str | None, que
         if (not out.for_people and out.format != "csv") or all(e.kind == "labels" for e in spec.experiments.values()):
             refuse(showing, "needs a parameter, or a table of a predicted count or measurement", "interval", "hdi")
     if all(each.kind == "measurements" and not each.scale for each in spec.experiments.values()):
-        refuse(showing, "goes beside predicted probabilities, and this spec gives none", "words")
+        refuse(showing, NO_PROBABILITIES, "words")
     for text in view.queries:
         try:
             deferred.parameters.read_query(prior, text)
         except BayesError as error:
             raise error.at("--query") from None
     if not isinstance(prior, Discrete):
-        why = "needs a list of hypotheses, and this spec's parameters are continuous"
-        refuse(showing._asdict() | {"odds": odds}, why, "top", "tree", "odds")
+        refuse(showing._asdict() | {"odds": odds}, NOT_WHEN_CONTINUOUS, "top", "tree", "odds")
     elif odds is not None:
         try:
             view = view._replace(odds=prior.model.hypotheses.index(odds))

@@ -54,15 +54,17 @@ class Log(Source):
         for block in self._table.blocks:
             self._peeked.append(block)
             for column in self._columns():
-                for cells in (block.first_cells(column.position, SHORT + 1), None):
-                    every = cells or block.cells(column.position)
-                    found = len(list(islice((c for c in every if self._meaning(block, column, c)), SHORT + 1)))
-                    if found > SHORT:
-                        return False
-                seen += found
+                # The first few cells usually settle it, without splitting the whole block.
+                if self._present(block, column, block.first_cells(column.position, SHORT + 1)) > SHORT:
+                    return False
+                seen += self._present(block, column, block.cells(column.position))
             if seen > SHORT:
                 return False
         return True
+
+    def _present(self, block: Block, column: Column, cells: list[str]) -> int:
+        """How many of these cells are observations, counting no further than matters to `short`."""
+        return len(list(islice((cell for cell in cells if self._meaning(block, column, cell)), SHORT + 1)))
 
     def place_of(self, datum: Datum) -> str:
         return self._first_places[datum]() if datum in self._first_places else self.name
@@ -132,6 +134,9 @@ class Log(Source):
         while self._peeked:
             yield self._peeked.pop(0)
         yield from self._table.blocks
+        self._note_what_was_left()
+
+    def _note_what_was_left(self) -> None:
         columns = self._columns() if any(self._table.layout.header) else []
         absent = self.vocabulary.names.labels.keys() - {column.experiment for column in columns}
         if absent and self.column is None and any(column.experiment for column in columns):
