@@ -62,7 +62,7 @@ def test_every_key_family_and_limit_is_documented():
     assert [pair for pair in forms if not any(form in read("limits.md") for form in pair)] == []
 
 
-@pytest.mark.parametrize("script", ["simulate_students.py", "simulate_visits.py"])
+@pytest.mark.parametrize("script", ["simulate_students.py", "simulate_visits.py", "simulate_rain.py"])
 def test_the_sample_data_are_the_simulated_ones(script):
     for name, text in runpy.run_path(str(DOCS / "scripts" / script))["FILES"].items():
         assert sample(name).read_text() == text

@@ -10,7 +10,7 @@ from conftest import close, spec, values, write
 from scipy import linalg, special, stats
 
 from bayescli.data.samples import sample
-from bayescli.engine.beliefs.regression import categorical, samplers
+from bayescli.engine.beliefs.regression import sampled, samplers
 from bayescli.engine.beliefs.regression.linear import Linear
 
 STUDENTS = np.loadtxt(sample("students.csv"), delimiter=",", skiprows=1)[:, 1:]
@@ -179,7 +179,7 @@ def test_hard_small_problems(bayes, monkeypatch, kind, name):
     cases = np.array([[-2], [-0.35], [0.9]])
     expected = by_prior_quadrature(kind, LINE, HARD[name], 3, cases)
     assert predict(bayes, kind, LINE, HARD[name], 3, cases) == close(expected, 0, 0.005)
-    monkeypatch.setattr(categorical, "LEAST_EFFICIENCY", 2)
+    monkeypatch.setattr(sampled, "LEAST_EFFICIENCY", 2)
     assert predict(bayes, kind, LINE, HARD[name], 3, cases) == close(expected, 0, 0.005)
 
 
@@ -246,7 +246,7 @@ def test_a_far_row_does_not_inform_its_own_prediction(bayes, monkeypatch, kind):
     x, y = np.append(np.linspace(-1, 1, 9), 1e6)[:, None], np.array([0, 1, 0, 1, 1, 1, 0, 1, 0, 1])
     p = np.vstack([by_prior_quadrature(kind, np.delete(x, i, 0), np.delete(y, i), 2, x[i : i + 1]) for i in range(10)])
     options = (model(kind, 1, 2), "--data-file", table(x, y))
-    found, refitted = loo_and_refits(bayes, monkeypatch, categorical.Categorical, *options)
+    found, refitted = loo_and_refits(bayes, monkeypatch, sampled.Sampled, *options)
     assert 11 in refitted
     assert len(refitted) < 10
     assert found["log_score"] == close(-np.log(p[np.arange(10), y]).mean(), 0, 0.004)
@@ -259,14 +259,14 @@ def test_hamiltonian_takes_over_the_cases_that_importance_sampling_leaves(bayes,
         started.append(posterior)
         return samplers.Hamiltonian(posterior, coordinates)
 
-    monkeypatch.setattr(categorical, "Hamiltonian", hamiltonian)
-    monkeypatch.setattr(categorical, "LEAST_EFFICIENCY", 0)
+    monkeypatch.setattr(sampled, "Hamiltonian", hamiltonian)
+    monkeypatch.setattr(sampled, "LEAST_EFFICIENCY", 0)
     monkeypatch.setattr(samplers.Importance, "stages", 1)
     y, cases = HARD["15 rows"], np.array([[-0.35], [0.9]])
     expected = by_prior_quadrature("ordinal", LINE, y, 3, cases)
     assert predict(bayes, "ordinal", LINE, y, 3, cases) == close(expected, 0, 0.005)
     assert len(started) == 1
-    monkeypatch.setattr(categorical.Categorical, "_fallback", property(lambda self: self._sampler))
+    monkeypatch.setattr(sampled.Sampled, "fallback", property(lambda self: self.sampler))
     assert "stated accuracy" in bayes.error("predict", "spec.yaml", "--data-file", "rows.csv", "--at", "x0=0")
 
 

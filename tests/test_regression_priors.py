@@ -9,7 +9,7 @@ from test_regression import model, predict, table
 from bayescli.engine.beliefs.regression.coordinates import Axial, Radial
 from bayescli.engine.beliefs.regression.links import OrderedProbit
 from bayescli.engine.beliefs.regression.prior import Layout, Prior
-from bayescli.engine.beliefs.regression.scaling import by_quartiles, count_off_centre
+from bayescli.engine.beliefs.regression.scaling import Ranked, by_quartiles, count_off_centre
 
 both_models = pytest.mark.parametrize("kind", ["ordinal", "multinomial"])
 LAYOUTS = [Layout(1, 3, 1.0, -1), Layout(3, 1, 2.5, 1)]
@@ -72,8 +72,7 @@ def test_a_steep_slope_over_seven_levels(bayes, kind):
 @pytest.mark.parametrize("slope", [0.2, 12])
 def test_intervals_hold_the_true_slope(bayes, kind, slope):
     random, held = np.random.default_rng(3), []
-    # A multinomial's coefficients sum to 0 over the levels, so of three the last has the slope between neighbours.
-    name = "x0" if kind == "ordinal" else "2: x0"
+    name = "x0" if kind == "ordinal" else "1: x0"
     for _ in range(30):
         x = random.normal(size=(100, 1))
         y = simulate(kind, random, slope * x[:, 0], np.array([-0.4, 0.4]) * np.hypot(1, slope))
@@ -157,8 +156,8 @@ def test_the_prior_without_a_row(layout):
 )
 def test_the_scaling_without_each_row(column):
     column = np.array(column, float)
-    centres, spreads = by_quartiles(column, without=column)
-    counts = count_off_centre(column, centres, column)
+    centres, spreads = by_quartiles(Ranked(column), without=column)
+    counts = count_off_centre(Ranked(column), centres, column)
     for row in range(len(column)):
         rest = np.delete(column, row)
         distances = np.abs(rest - np.median(rest))

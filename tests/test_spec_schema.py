@@ -148,7 +148,7 @@ BAD = [
     LINEAR + "decision: {loss: {go: {0: 1, 1: 1}}}",
     LINEAR + "levels: [0, 1]\ndecision: {loss: {go: {0: 1, 1: 1}}, depends_on: hypothesis}",
     LINEAR + "levels: [0, 1]\ndecision: {loss: {go: {0: 1, 1: 1}}, costs: {next: 1}}",
-    LINEAR.replace("linear", "logistic"),
+    LINEAR.replace("linear", "probit"),
     LINEAR.replace("[sat]", "[sat, sat]"),
     "model: linear\noutcome: gpa",
     ORDINAL,

@@ -42,7 +42,8 @@ def _described(session: Session, model: Model, problems: Problems) -> list[str]:
 
         belief = learner.prior
         if spec.data_file or model.earlier:
-            belief, _ = training_of(session, model, Options(), reading).fitted(session.note)
+            training = training_of(session, model, Options(), reading)
+            spec, (belief, _) = training.spec, training.fitted(session.note)
         if spec.decision and spec.scale:
             label_stakes(spec.decision, spec.scale.labels)
         return belief.describe()

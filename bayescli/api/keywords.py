@@ -97,7 +97,9 @@ class ScoreKeywords(DataKeywords, total=False):
     folds: int
     loo: bool
     forecasts: Table | Sequence[Table]
-    outcomes: str | Iterable[Scalar]
+    outcomes: str | Iterable[Any] | Mapping[Any, str]
+    from_odds: bool
+    by: str | int
     interval: Scalar
 
 
@@ -147,6 +149,20 @@ def _text_or_list(value: Any) -> str | list[str]:
     return list(map(text_of, value)) if isinstance(value, Iterable) and not isinstance(value, str) else text_of(value)
 
 
+def _outcomes(value: Any) -> list[str | list[str]]:
+    """One forecaster's columns, or a list of several forecasters'."""
+    if isinstance(value, Mapping):
+        return [[f"{text_of(outcome)}={text_of(column)}" for outcome, column in value.items()]]
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [text_of(value)]
+    items = list(value)
+    if any(isinstance(item, Mapping | list | tuple) for item in items):
+        return [each for item in items for each in _outcomes(item)]
+    texts = list(map(text_of, items))
+    outcomes = {text.partition("=")[0] for text in texts}
+    return list(texts) if len(outcomes) < len(texts) and all("=" in text for text in texts) else [texts]
+
+
 def _case(value: Any) -> str | dict[str, str]:
     return {text_of(name): text_of(cell) for name, cell in value.items()} if hasattr(value, "items") else text_of(value)
 
@@ -194,6 +210,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "cases": _table("cases"),
     "test": _table("test"),
     "forecasts": _forecasts,
+    "outcomes": _outcomes,
     "set": _settings,
     "at": _several(_case),
     "decimal": _one_of("point", "comma"),
@@ -205,6 +222,6 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "depth": _whole(1, limits.DEPTH),
     "folds": _whole(2),
     **dict.fromkeys(("missing", "query"), _several(text_of)),
-    **dict.fromkeys(("levels", "cuts", "sequence", "outcomes", "quantiles"), _text_or_list),
-    **dict.fromkeys(("header", "fractions", "explain", "tree", "hdi", "steps", "loo"), _flag),
+    **dict.fromkeys(("levels", "cuts", "sequence", "quantiles"), _text_or_list),
+    **dict.fromkeys(("header", "fractions", "explain", "tree", "hdi", "steps", "loo", "from_odds"), _flag),
 }

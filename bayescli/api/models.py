@@ -96,7 +96,7 @@ def open_models(session: Session, given: Sequence[Given], options: Options) -> l
 
 def open_model(session: Session, given: Given, options: Options) -> Model:
     model = _opened(session, given, options)
-    if options.by is not None and model.earlier and len(model.earlier.seen) and GROUP not in model.earlier.seen.columns:
+    if model.has_groups and model.earlier and len(model.earlier.seen) and GROUP not in model.earlier.seen.columns:
         raise BayesError("what was learned earlier has no groups", "Start again from the spec.", "--by")
     options.require_exact(not isinstance(model.spec, Spec) or model.spec.rational)
     return model

@@ -80,7 +80,9 @@ class Options(NamedTuple):
     folds: int | None = None
     loo: bool = False
     forecasts: Sequence[Origin] | None = None
-    outcomes: str | Sequence[str] | None = None
+    # One for each forecaster.
+    outcomes: Sequence[str | Sequence[str]] | None = None
+    from_odds: bool = False
 
     def given(self, *names: str) -> list[str]:
         """Those of these that were given, as the command spells them."""

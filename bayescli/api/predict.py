@@ -168,14 +168,17 @@ def _predict_cases(session: Session, models: Sequence[Model], options: Options, 
     from bayescli.api.training import cases_at, check_options, shared_rows, training_of
     from bayescli.data.cases import case_cells
 
-    options.refuse(NOT_WITH_PREDICTORS, *AHEAD, "query", "explain", "tree")
+    options.refuse(NOT_WITH_PREDICTORS, *AHEAD, "explain", "tree")
+    options.refuse(
+        "asks a regression about its coefficients, in bayes update; to ask about an outcome, give --cuts", "query"
+    )
     check_options(options)
     if options.at and options.cases is not None:
         raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
     view, reading = options.view(audience), session.reading(options, len(models))
     trainings = [training_of(session, model, options, reading) for model in models]
-    if not any(each.spec.gives_density for each in trainings):
-        options.refuse("needs a predicted density, which only model: linear gives", *SUMMARISING)
+    if not any(each.spec.gives_number for each in trainings):
+        options.refuse("needs a predicted number, and this model predicts levels", *SUMMARISING)
     if not any(each.spec.scale for each in trainings):
         options.refuse("goes beside predicted probabilities: give levels or cuts", "words")
     files = [each.read(options.cases, reading, False) for each in trainings if options.cases is not None]

@@ -191,11 +191,12 @@ def _begin(
 
 def _fit(session: Session, model: Model, options: Options, audience: Audience) -> Answer:
     from bayescli.api.training import check_options, training_of
-    from bayescli.engine.questions.validation import level_counts
+    from bayescli.engine.questions.coefficients import answers
+    from bayescli.engine.scores import level_counts
     from bayescli.results.fit import Fitted
 
     check_file_options(options, [model])
-    options.refuse(NOT_WITH_PREDICTORS, "steps", "odds", "query", "against")
+    options.refuse(NOT_WITH_PREDICTORS, "steps", "odds", "against")
     options.refuse("is for bayes predict", "at", "cases")
     options.refuse("changes predictions, and this reports the fit: use bayes predict", "leakage")
     check_options(options)
@@ -205,5 +206,7 @@ def _fit(session: Session, model: Model, options: Options, audience: Audience) -
     spec, rows = training.spec, training.rows
     counts = spec.scale and dict(zip(spec.scale.labels, level_counts(rows, spec.scale).tolist(), strict=True))
     coefficients = belief.coefficients(view.interval.mass)
-    record = Fitted(view, model.name, spec, len(rows), training.learned.skipped, counts, coefficients)
+    with placed("--query"):
+        asked = answers(belief, [each.name for each in coefficients], view)
+    record = Fitted(view, model.name, spec, rows.total, training.learned.skipped, counts, coefficients, *asked)
     return Answer(record, lambda other: record._replace(view=options.view(other)), [model])

@@ -45,7 +45,7 @@ def example(
         if path.suffix == ".yaml"
     }
     data = ", ".join(key for key in samples() if key not in about)
-    hint = Text((f"Print one with bayes example NAME, or use it as {PREFIX}NAME. Simulated data for them: {data}.",))
+    hint = Text((f"Print one with bayes example NAME, or use it as {PREFIX}NAME. Data for them: {data}.",))
     if out.for_documents:
         examples = [{"name": key, "about": text} for key, text in about.items()]
         out.write([out.json({"version": VERSION, "examples": examples, "notes": session.notes})])

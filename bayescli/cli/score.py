@@ -25,8 +25,11 @@ def score(
         list[str] | None, Option(metavar="PATH", help="Score anyone's forecasts, with --column. Repeatable.")
     ] = None,
     outcomes: Annotated[
-        str | None, Option(metavar="LIST", help="Which columns of --forecasts are the outcomes, in order.")
+        list[str] | None,
+        Option(metavar="LIST", help="A forecaster's columns: a,b,c, or H=home,A=away, or 1=prob. Repeatable."),
     ] = None,
+    from_odds: Annotated[bool, Option("--from-odds", help="Those columns hold decimal odds.")] = False,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Also score each group in this column.")] = None,
     data: Data,
     settings: Set = None,
     interval: Interval = None,
@@ -42,12 +45,21 @@ def score(
     Examples:
       bayes score example:linear example:ordinal --loo
       bayes score example:coins example:coin_bias --data HHTHHHTH
-      bayes score --forecasts football.csv --column result
+      bayes score --forecasts games.csv --column won --outcomes 1=prob
     """
     out = Output(session, writing, figures)
     out.without_spec("saves a belief, and scoring ends with none")
     options = options_of(
-        holding, data, cutting, figures, forecasts=forecasts, outcomes=outcomes, interval=interval, set=settings
+        holding,
+        data,
+        cutting,
+        figures,
+        forecasts=forecasts,
+        outcomes=outcomes,
+        from_odds=from_odds,
+        by=by,
+        interval=interval,
+        set=settings,
     )
     models = session.models(specs, options) if specs or not forecasts else []
     out.report(api.score(session, models, options, out.audience).record)

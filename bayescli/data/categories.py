@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
+from bayescli.data.missing import Missing
 from bayescli.errors import BayesError, Note, quoted
 from bayescli.lazy import np
 from bayescli.spec.labels import Labels, folded
-from bayescli.spec.observations import Observations
+from bayescli.spec.observations import GROUP, Observations
 from bayescli.spec.types import RegressionSpec
 
 
@@ -14,7 +15,7 @@ def with_one_spelling(rows: Observations, spec: RegressionSpec, note: Note) -> O
     """Categories that differ only in case are one, unless the spec lists the column under `categories`."""
     columns = dict(rows.columns)
     for name, column in rows.columns.items():
-        if column.dtype != object or name in spec.file_options.categories:
+        if column.dtype != object or name in (GROUP, *spec.file_options.categories):
             continue
         counts = Counter(column.tolist())
         keep = "If they are meant as typed, list the column under categories in the spec."
@@ -41,3 +42,13 @@ def with_one_spelling(rows: Observations, spec: RegressionSpec, note: Note) -> O
             spelling = {label: usual[folded(label)] for label in counts}
             columns[name] = np.array([spelling[label] for label in column], object)
     return Observations(rows.experiment, rows.outcome, rows.source, rows.line, rows.weight, columns)
+
+
+class GroupNames:
+    """Groups that differ only in case or spacing are one, under the spelling that came first."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+
+    def __call__(self, cell: str, missing: Missing) -> str:
+        return "(missing)" if missing(cell, False) else self._first.setdefault(folded(cell), cell.strip())

@@ -5,11 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
+from bayescli import limits
 from bayescli.data.blocks import Block
+from bayescli.data.layout import DataTable
 from bayescli.data.outcome_column import OutcomeColumn
 from bayescli.errors import BayesError, quoted
+from bayescli.lazy import Array, np
 from bayescli.spec.labels import folded
+from bayescli.spec.numbers import number_text
 from bayescli.spec.observations import Between, Observation, Value
 
 # Past this many rows, outcomes that each appear once are taken as they are.
@@ -76,3 +81,65 @@ def _refuse_counts(outcomes: OutcomeColumn, blocks: Sequence[Block], values: Seq
                 f"If they do, give --count-column {quoted(name)}. If each row is one datum, --count-column {NONE}.",
                 table.name,
             )
+
+
+class CountColumn(NamedTuple):
+    """What was said of the column that weighs the rows of a regression or of forecasts."""
+
+    name: str | None = None
+    said_none: bool = False
+    # Whether it was named for another file, so that this one may lack it.
+    optional: bool = False
+
+    @classmethod
+    def of(cls, text: str | None, optional: bool = False) -> CountColumn:
+        return cls(None, True) if folded(text or "") == NONE else cls(text, False, optional)
+
+    def found_in(self, table: DataTable, others: Sequence[str]) -> str | None:
+        if self.name is None:
+            return None
+        if self.optional and table.find(self.name) is None:
+            table.reading.note(f"{table.name}: there is no column {quoted(self.name)}, so each row counts once")
+            return None
+        if table.index(self.name) in map(table.find, others):
+            found = f"column {quoted(self.name)} cannot both count the rows and be a part of them"
+            raise BayesError(found, "Name another count column.", table.name)
+        return self.name
+
+
+def whole_numbers(values: Array, column: str, place: Callable[[int], str], remedy: str) -> Array:
+    for row in np.flatnonzero(~((values >= 0) & (values % 1 == 0) & (values <= limits.COUNT)))[:1].tolist():
+        cell = "an empty cell" if np.isnan(values[row]) else number_text(float(values[row]))
+        raise BayesError(f"in column {quoted(column)}, {cell} is not a whole number from 0 to 1e15", remedy, place(row))
+    return values
+
+
+def refuse_frequency_table(table: DataTable, block: Block, outcome: int) -> None:
+    """It lists each outcome once for each setting of the other columns, beside an unused column of whole numbers."""
+    size = len(block.lines)
+    if not 2 <= size <= 10 * MOST_ROWS or size * len(table.header) > 200_000:
+        return
+    for unused, name in enumerate(table.header):
+        if unused in table.used or not name:
+            continue
+        cells = [cell.strip() for cell in block.cells(unused)]
+        if not all(map(_WHOLE.fullmatch, cells)) or set(cells) <= {"0", "1"} or _is_index(cells):
+            continue
+        described = (i for i, each in enumerate(table.header) if each and i not in (unused, outcome))
+        others = [block.cells(i) for i in described if i in table.used or not _is_index(block.cells(i))]
+        settings = list(zip(*others, strict=True)) or [()] * size
+        distinct = len(set(zip(settings, block.cells(outcome), strict=True))) == size
+        crossed = len(set(settings)) * len(set(block.cells(outcome))) == size and len(set(settings)) < size
+        if distinct and (crossed or (sounds_like_counts(name) and len(set(settings)) <= 0.75 * size)):
+            raise BayesError(
+                f"this looks like a frequency table, in which column {quoted(name)} says how often each row was seen",
+                f"If so, give --count-column {quoted(name)}. If each row is one datum, --count-column {NONE}.",
+                table.name,
+            )
+        if distinct and sounds_like_counts(name):
+            remedy = f"if it says how often each was seen, give --count-column {quoted(name)}"
+            table.reading.note(f"{table.name}: each row counts once, and column {quoted(name)} is not used; {remedy}")
+
+
+def _is_index(cells: Sequence[str]) -> bool:
+    return any([cell.strip() for cell in cells] == list(map(str, range(at, at + len(cells)))) for at in (0, 1))

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bayescli import limits
 from bayescli.data.blocks import Block, Coded, Numbers
+from bayescli.data.categories import GroupNames
+from bayescli.data.count_tables import CountColumn, refuse_frequency_table, whole_numbers
 from bayescli.data.files import Origin
 from bayescli.data.layout import DataTable, NotANumber
 from bayescli.data.numerals import is_numeral
+from bayescli.data.predictor_columns import columns_named
 from bayescli.data.reading import Reading
 from bayescli.data.table import open_columns
 from bayescli.data.vocabulary import check_on_scale
@@ -14,7 +18,8 @@ from bayescli.errors import BayesError, Note, counted, listed, quoted
 from bayescli.lazy import Array, np
 from bayescli.spec.labels import Labels
 from bayescli.spec.numbers import label_number, number_text
-from bayescli.spec.observations import Observations
+from bayescli.spec.observations import GROUP, Observations
+from bayescli.spec.regression import possible_columns, with_two_levels
 from bayescli.spec.types import UNNAMED, RegressionSpec, Scale
 from bayescli.spec.vectors import Same
 
@@ -85,6 +90,13 @@ class _WholeColumn:
         self.parts.clear()
         return np.concatenate(arrays or [np.empty(0)])
 
+    def groups(self) -> Array:
+        names, arrays = GroupNames(), [np.empty(0, object)]
+        for cells, _ in self.parts:
+            assert isinstance(cells, Coded)
+            arrays.append(np.array([names(cell, self.table.missing) for cell in cells.labels], object)[cells.codes])
+        return np.concatenate(arrays)
+
     def _categories(self, part: Coded, as_typed: bool) -> Array:
         cells = ["" if self.table.missing(cell, False, as_typed) else cell.strip() for cell in part.labels]
         if not as_typed and "NA" in map(str.strip, part.labels):
@@ -99,47 +111,91 @@ def _holds_many_numbers(cells: list[str]) -> bool:
 
 
 def read_rows(
-    path: Origin, reading: Reading, spec: RegressionSpec, is_text: dict[str, bool], with_outcome: bool = True
+    path: Origin,
+    reading: Reading,
+    spec: RegressionSpec,
+    is_text: dict[str, bool],
+    counts: CountColumn | None,
+    by: str | None = None,
 ) -> FileRows:
-    """`is_text` says which predictors are categories; those it leaves out are settled here, and added."""
-    names = [*spec.predictors, *([spec.outcome] if with_outcome else [])]
-    table = open_columns(path, reading, names)
-    words = Labels(spec.scale.labels, "level") if spec.scale and not spec.scale.edges else None
-    as_typed = spec.file_options.categories
-    known = dict.fromkeys(as_typed, True) | is_text | {spec.outcome: words is not None}
+    """`is_text` has the columns that predictors name, and which are categories. If it is empty they are settled here.
+
+    Rows have an outcome, and may have counts. With None for `counts` they are cases, which have neither.
+    """
+    own = [] if counts is None else [spec.outcome, *filter(None, [counts.name, by])]
+    table = open_columns(path, reading, [*(is_text or possible_columns(spec.predictors)), *own])
     if table.is_empty:
         raise BayesError("there are no rows in it", "Check what wrote it.", table.name)
-    known = {name: True for name in names if table.index(name) in table.categories} | known
-    whole = {name: _WholeColumn(table, name, known.get(name)) for name in names}
-    table.used = [column.position for column in whole.values()]
+    known: dict[str, bool | None] = dict(is_text) or columns_named(spec, table)
+    predictors, as_typed = list(known), spec.file_options.categories
+    count_column = counts and counts.found_in(table, [*predictors, spec.outcome])
+    if counts is not None:
+        known[spec.outcome] = not (spec.scale.edges if spec.scale else spec.gives_number)
+    if count_column:
+        known[count_column] = False
+    whole = {name: _WholeColumn(table, name, text) for name, text in known.items()}
+    groups = [] if by is None else [_WholeColumn(table, by, True)]
+    table.used = list(dict.fromkeys(column.position for column in (*whole.values(), *groups)))
     table.numeric = [column.position for column in whole.values() if not column.is_text]
     lines, kept = [], []
     for block in table.blocks:
-        for column in whole.values():
+        for column in (*whole.values(), *groups):
             column.add(block)
         table.numeric = [column.position for column in whole.values() if column.is_text is False]
         lines.append(block.line_numbers())
-        if not with_outcome:
+        if counts is None or len(lines) == 1:
             kept.append(block)
+
     settled = {name: column.settle() for name, column in whole.items()}
-    is_text.update((name, settled[name]) for name in spec.predictors)
+    is_text.update((name, settled[name]) for name in predictors)
     if table.numerals.doubt:
         raise table.numerals.doubt
-
+    if counts is not None and counts.name is None and not counts.said_none and len(lines) == 1:
+        refuse_frequency_table(table, kept[0], whole[spec.outcome].position)
+    if counts is not None and settled[spec.outcome]:
+        spec = _with_levels(spec, whole[spec.outcome])
+    words = Labels(spec.scale.labels, "level") if spec.scale and not spec.scale.edges else None
     columns = {}
     for name, column in whole.items():
         try:
             columns[name] = column.values(words if name == spec.outcome else None, name in as_typed)
         except NotANumber as error:
-            if with_outcome and name != spec.outcome:
+            if counts is not None and known[name] is None:
                 error.remedy += " If the column holds categories, list it under categories."
             raise
         if not settled[name]:
             table.refuse_totals(column.position, float(np.nansum(columns[name])))
+    if groups:
+        columns[GROUP] = groups[0].groups()
     rows, skipped = _complete(columns, np.concatenate(lines or [np.empty(0, int)]), spec.outcome, table)
-    if with_outcome and spec.scale and spec.scale.edges:
+    if count_column:
+        rows = _weighted(rows, count_column)
+    if counts is not None and spec.model.predicts == "counts":
+        whole_numbers(rows.outcome, spec.outcome, rows.place, "Correct it. For rates, give the counts and an exposure.")
+    if counts is not None and spec.scale and spec.scale.edges:
         check_scale(rows, spec.outcome, spec.scale, reading.note)
-    return FileRows(rows, skipped, table, kept)
+    return FileRows(rows, skipped, table, kept if counts is None else [])
+
+
+def _with_levels(spec: RegressionSpec, outcome: _WholeColumn) -> RegressionSpec:
+    for cells, lines in outcome.parts:
+        assert isinstance(cells, Coded)
+        for cell in cells.labels:
+            if not outcome.table.missing(cell, True):
+                try:
+                    return with_two_levels(spec, cell)
+                except BayesError as error:
+                    raise outcome.table.unreadable(error, cell, lines[cells.first_row(cell)]) from None
+    return with_two_levels(spec, "0")
+
+
+def _weighted(rows: Observations, column: str) -> Observations:
+    columns = dict(rows.columns)
+    weight = whole_numbers(columns.pop(column), column, rows.place, "Write how many times the row was seen.")
+    if not 0 < weight.sum() <= limits.COUNT:
+        found = f"the counts in column {quoted(column)} add up to {number_text(float(weight.sum()))}"
+        raise BayesError(found, "They must come to at least 1, and at most 1e15.", rows.origin)
+    return rows.with_columns(columns).with_weights(weight.astype(np.int64))
 
 
 def read_predictors(path: Origin, reading: Reading, is_text: dict[str, bool]) -> Observations:

@@ -13,7 +13,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from bayescli.engine.numerics.probability import Number
 from bayescli.errors import Note
@@ -153,6 +153,13 @@ class _Painter:
         legend = {panel.legend: (line, dots)}
         if panel.raw:
             legend["raw"] = axes.plot(panel.raw, rows, "x", color=_LEAK, markersize=mark, rasterized=dense)[0]
+        if panel.ratios:
+            axes.set_xscale("log")
+            axes.axvline(1, color=_GREY, linestyle=":")
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter("")
+            if np.ptp(np.log10(axes.get_xlim())) < 2:
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         every = -(-size // 20)
         axes.set_yticks(
             rows[::every], [_text(label, 20) for label in panel.labels[::every]], fontsize=13 if size <= 12 else 10
@@ -260,12 +267,19 @@ class _Painter:
 
     def _reliability(self, axes: Any, panel: Reliability) -> None:
         legend = {"perfect": axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--")[0]}
-        for (name, bins), colour, marker in zip(panel.series.items(), cycle(_COLOURS), cycle(_MARKERS), strict=False):
-            observed = np.array([each.observed for each in bins])
-            spans = np.abs(np.array([each.interval for each in bins]).T - observed)
-            stated = [each.stated for each in bins]
-            legend[name] = axes.errorbar(
-                stated, observed, spans, color=colour, marker=marker, capsize=3, linestyle="", markersize=8
-            )
+        looks = zip(panel.series.items(), cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES), strict=False)
+        for (name, bins), colour, marker, dash in looks:
+            if name not in panel.curves or len(panel.series) == 1:
+                observed = np.array([each.observed for each in bins])
+                spans = np.abs(np.array([each.interval for each in bins]).T - observed)
+                look = {"color": colour, "marker": marker, "alpha": 0.45 if name in panel.curves else 1}
+                legend[name] = axes.errorbar(
+                    [each.stated for each in bins], observed, spans, linestyle="", capsize=3, **look
+                )
+            if name in panel.curves:
+                x, y = panel.curves[name]
+                [legend[name]] = axes.plot(
+                    x, y, color=colour, linestyle=dash, linewidth=2.4, marker=marker * (x[0] == x[-1])
+                )
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         self._finish(axes, "stated probability", "observed frequency", legend)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from bayescli.engine.forecast import Forecasts
+from bayescli.engine.forecast import Forecast, Forecasts
 from bayescli.engine.marginal import InFamily, Marginal
 from bayescli.engine.predictive import Known
 from bayescli.engine.summary import Summary, quantile_name
@@ -16,22 +16,35 @@ from bayescli.spec.types import RegressionSpec
 OwnCells = tuple[int, list[list[str]] | str]
 
 
+# Up to this many cases each get a table.
+SIDE_BY_SIDE = 8
+
+
 class ModelCases(NamedTuple):
     model: str
     spec: RegressionSpec
     cases: Observations
-    # None for a linear model with no levels or cuts.
+    # None for a number with no levels or cuts.
     forecasts: Forecasts | None
-    # None for a categorical model, whose `summaries` are then empty. Each has a value for every case.
+    # Of a linear model.
     distribution: Known | None
+    # Of a number. Each has a value for every case.
     summaries: Mapping[str, Array]
     tolerance: float | None
+    # Of a count that is not cut, for all the cases or the first few.
+    listings: Sequence[Forecast | None] = ()
+
+    def forecast(self, case: int) -> Forecast | None:
+        return (
+            self.forecasts.case(case) if self.forecasts else self.listings[case] if case < len(self.listings) else None
+        )
 
     def summary(self, case: int, view: View) -> Summary:
         own = {name: float(values[case]) for name, values in self.summaries.items()}
         quantiles = [own[quantile_name(level)] for level in view.interval.quantiles]
         interval = own["interval_low"], own["interval_high"]
-        return Summary(own["mean"], own["sd"], own["median"], None, [interval], view.interval.mass, quantiles)
+        mass = own.get("interval_mass", view.interval.mass)
+        return Summary(own["mean"], own["sd"], own["median"], None, [interval], mass, quantiles)
 
     def arguments(self) -> dict[str, Array]:
         """Of the distribution, each with a value for every case."""
@@ -62,6 +75,7 @@ class CasePredictions(NamedTuple):
     def by_scale(self) -> list[list[ModelCases]]:
         groups: dict[object, list[ModelCases]] = {}
         for each in self.models:
-            if each.forecasts:
-                groups.setdefault((each.spec.outcome, each.forecasts.scale), []).append(each)
+            if each.forecasts or each.listings:
+                scale = each.spec.scale
+                groups.setdefault((each.spec.outcome, scale and scale.labels), []).append(each)
         return list(groups.values())

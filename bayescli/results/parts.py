@@ -1,6 +1,7 @@
 """Parts that several results share."""
 
 from collections.abc import Mapping, Sequence
+from math import exp, inf
 from typing import Any, NamedTuple
 
 from bayescli.engine.numerics.column import Column
@@ -37,6 +38,13 @@ class Coefficient(NamedTuple):
     name: str
     estimate: float
     interval: tuple[float, float]
+    # Whether it is the logarithm of an odds or rate ratio.
+    has_ratio: bool = False
+
+    @property
+    def ratios(self) -> tuple[float, ...] | None:
+        """Of the estimate, and of the two ends."""
+        return tuple(exp(x) if x < 700 else inf for x in (self.estimate, *self.interval)) if self.has_ratio else None
 
 
 class Excerpt(NamedTuple):

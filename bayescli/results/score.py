@@ -20,6 +20,17 @@ class CalibrationBin(NamedTuple):
     interval: tuple[float, float]
 
 
+class Decomposition(NamedTuple):
+    """brier = miscalibration - discrimination + uncertainty."""
+
+    brier: float
+    miscalibration: float
+    discrimination: float
+    uncertainty: float
+    # The corners of the isotonic curve: stated probabilities, and the frequencies fitted to them.
+    curve: tuple[list[float], list[float]]
+
+
 class Comparison(NamedTuple):
     models: tuple[str, str]
     score: str
@@ -36,6 +47,7 @@ class ModelScore(NamedTuple):
     skill: Mapping[str, float]
     leakage: float
     calibration: Sequence[CalibrationBin]
+    decomposition: Mapping[str, Decomposition]
     posterior: Probability | None
     # The place of the first case that the model said could not happen.
     impossible_at: str | None
@@ -48,13 +60,16 @@ class Scored(NamedTuple):
     models: Sequence[ModelScore]
     over_models: BayesTable
     comparisons: Sequence[Comparison]
+    by: str | None = None
+    groups: Mapping[str, Sequence[ModelScore]] = {}
 
     def calibrated_outcomes(self, most: int) -> list[str]:
-        """Those that happened most. Of two, the first says all: the other is its mirror image."""
+        """Those that happened most. Of two, one says all: the other is its mirror image."""
         happened: dict[str, float] = {}
         for each in (each for model in self.models for each in model.calibration):
             happened[each.outcome] = happened.get(each.outcome, 0) + each.observed * each.forecasts
         if len(happened) == 2 and not any(model.leakage for model in self.models):
-            return list(happened)[:1]
+            first, second = happened
+            return [second if first.lower() in ("0", "no", "false") else first]
         commonest = sorted(happened, key=lambda outcome: -happened[outcome])[:most]
         return [outcome for outcome in happened if outcome in commonest]

@@ -92,6 +92,16 @@ class Claim(NamedTuple):
     boundary: Probability | None
 
 
+class Misfit(NamedTuple):
+    """The hypothesis that fits best, and the outcome that it misses most."""
+
+    hypothesis: str
+    outcome: str
+    observed: int
+    of: int
+    expected: float
+
+
 class Summaries(NamedTuple):
     quantities: Mapping[Quantity, Summary]
     hyperparameters: Mapping[str, Hyperparameters]
@@ -136,6 +146,7 @@ class Updated(NamedTuple):
     drawing: Drawing | None = None
     # How many observations were ranges.
     censored: int = 0
+    misfit: Misfit | None = None
 
     @property
     def view(self) -> View:

@@ -136,6 +136,12 @@ class Observations:
     def with_columns(self, columns: Mapping[str, Array]) -> "Observations":
         return Observations(self.experiment, self.outcome, self.source, self.line, self.weight, columns)
 
+    def with_weights(self, weight: Array) -> "Observations":
+        """A row that was seen no times is no row."""
+        return Observations(self.experiment, self.outcome, self.source, self.line, weight, self.columns).take(
+            weight > 0
+        )
+
     @cached_property
     def ranged(self) -> list[int]:
         """The rows whose outcome is a range."""

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from bayescli.errors import Note, Problems, quoted
+from bayescli.errors import Note, Problems
 from bayescli.spec.columns import read_predictors, with_columns
 from bayescli.spec.decision import read_decision, read_repeatable
 from bayescli.spec.evidence import read_evidence
 from bayescli.spec.formula import Term
 from bayescli.spec.hypotheses import read_hypotheses
-from bayescli.spec.labels import folded
 from bayescli.spec.likelihoods import Stated, by_experiment, declared_outcomes, read_experiment
 from bayescli.spec.nodes import Node, free_text
 from bayescli.spec.numbers import require_count
 from bayescli.spec.parameters import check_used, parameter_nodes, read_parameter, read_parameters
-from bayescli.spec.scale import read_scale, with_scales
+from bayescli.spec.regression import read_regression
+from bayescli.spec.scale import with_scales
 from bayescli.spec.scope import Findings, Scope
 from bayescli.spec.syntax import read_yaml
 from bayescli.spec.types import (
@@ -32,7 +32,6 @@ from bayescli.spec.types import (
 VERSION = 1
 # It is for editors, so it is left out of the keys that an error offers.
 SCHEMA_KEY = "$schema"
-MODELS = ("linear", "ordinal", "multinomial")
 _READING = ("encoding", "decimal", "header", "skip", "missing", "sheet", "categories")
 FILE_KEYS = ("data_file", "column", "count_column", *_READING)
 _COMMON = ("version", "title", "description", "levels", "cuts", "leakage", "decision", "data_file", *_READING)
@@ -41,7 +40,7 @@ TABLE_KEYS = (
     *("predictors", "censored", "by", "shared", "transition", "state"),
     *("data", "counts", "column", "count_column", *_COMMON),
 )
-REGRESSION_KEYS = ("model", "outcome", "predictors", "approximation", *_COMMON)
+REGRESSION_KEYS = ("model", "outcome", "predictors", "exposure", "count_column", "approximation", *_COMMON)
 
 
 class FlawedSpec(Problems):
@@ -69,6 +68,9 @@ def parse_spec(
         root = Node(fields, root.file, root.line)
         regression = "model" in fields or ("predictors" in fields and not fields.keys() & {"hypotheses", "parameters"})
         keys = REGRESSION_KEYS if regression else TABLE_KEYS
+        if regression and "by" in overrides:
+            # Scores may be told by group all the same.
+            del fields["by"]
         if regression and "by" in fields:
             raise fields["by"].error("a regression has no groups", "List the column under predictors.")
         with problems.gather():
@@ -77,7 +79,11 @@ def parse_spec(
         with problems.gather():
             free_text(fields, SCHEMA_KEY)
         scope = Scope(Findings(note, problems), {} if regression else parameter_nodes(fields), read_parameter)
-        spec = _regression(root, fields, scope) if regression else _table(root, fields, scope)
+        spec = (
+            read_regression(root, fields, scope, _data_file(fields), _file_options(fields))
+            if regression
+            else _table(root, fields, scope)
+        )
         if isinstance(spec, RegressionSpec) or spec.hypotheses or spec.parameters or spec.definitions:
             problems.readable = spec
     problems.stop_if_any()
@@ -187,45 +193,6 @@ def _table(root: Node, fields: dict[str, Node], scope: Scope) -> Spec:
 
                 spec = spec._replace(change=read_change(fields, spec, scope))
     return spec._replace(rational=scope.findings.rational)
-
-
-def _regression(root: Node, fields: dict[str, Node], scope: Scope) -> RegressionSpec:
-    example = "{model: linear, outcome: gpa, predictors: [sat], levels: [0, 1, 2, 3, 4]}"
-    root.fields("the spec", example, fields, ("model", "outcome", "predictors"))
-    model = fields["model"].choice("model", MODELS)
-    outcome = fields["outcome"].text("outcome")
-    predictors = fields["predictors"].labels("predictors", "[sat, hgpa]")
-    if folded(outcome) in map(folded, predictors):
-        raise fields["predictors"].error(f"the outcome {quoted(outcome)} is also a predictor", "Remove it.")
-    options = _file_options(fields)
-    if "categories" in fields:
-        chosen = (each.choice("predictor", predictors) for each in fields["categories"].items("categories", "[zip]"))
-        options = options._replace(categories=tuple(chosen))
-    scale = read_scale(fields, scope, words_allowed=model != "linear")
-    if model != "linear":
-        if scale is None or len(scale.labels) < 2:
-            raise fields["model"].error(f"model {model} needs two or more levels", "Add levels: [0, 1, 2], or cuts.")
-        if "approximation" in fields:
-            raise fields["approximation"].error("approximation goes with model: linear", "Remove it.")
-    if "approximation" in fields:
-        fields["approximation"].choice("approximation", ["normal"])
-    decision = read_decision(fields["decision"], (), scope, "outcome") if "decision" in fields else None
-    if decision and (decision.depends_on != "outcome" or scale is None):
-        remedy = "Write depends_on: outcome, and give levels or cuts."
-        raise fields["decision"].error("with predictors, a decision depends on the outcome's level", remedy)
-    return RegressionSpec(
-        root,
-        free_text(fields, "title"),
-        free_text(fields, "description"),
-        model,
-        outcome,
-        predictors,
-        scale,
-        "approximation" in fields,
-        decision,
-        _data_file(fields),
-        options,
-    )
 
 
 def _data_file(fields: dict[str, Node]) -> StoredFile | None:

@@ -27,7 +27,7 @@ def read_scale(fields: dict[str, Node], scope: Scope, words_allowed: bool = Fals
         raise node.error(f"{key} lists {len(texts):,}", f"Give from 2 to {limits.LEVELS:,}.")
     leakage = fields["leakage"].choice("leakage", LEAKAGE) if "leakage" in fields else "keep"
     if key == "levels" and words_allowed and any(label_number(text) is None for text in texts):
-        return Scale(node.labels(key, "[low, high]"), (), (-inf, inf))
+        return words_scale(node.labels(key, "[low, high]"))
     ends = _INFINITIES if key == "cuts" else {}
     points = [ends.get(text.lower()) or scope.real(Node(text, node.file, node.line), key) for text in texts]
     if any(float(a) >= float(b) for a, b in pairwise(points)):
@@ -40,6 +40,10 @@ def read_scale(fields: dict[str, Node], scope: Scope, words_allowed: bool = Fals
     if points[-1] != inf:
         labels[-1] = labels[-1][:-1] + "]"
     return Scale(tuple(labels), tuple(map(float, points)), reach, (), leakage)
+
+
+def words_scale(labels: tuple[str, ...]) -> Scale:
+    return Scale(labels, (), (-inf, inf))
 
 
 def _expanded(node: Node, texts: list[str]) -> list[str]:

@@ -14,7 +14,8 @@ from bayescli.families import FAMILIES, PRIORS
 from bayescli.families.base import COUNT, NOT_NEGATIVE, POSITIVE, PROBABILITY, REAL, Family, Range
 from bayescli.families.matching import MATCHED
 from bayescli.spec import descriptions as about
-from bayescli.spec.parse import MODELS, REGRESSION_KEYS, SCHEMA_KEY, TABLE_KEYS, VERSION
+from bayescli.spec.parse import REGRESSION_KEYS, SCHEMA_KEY, TABLE_KEYS, VERSION
+from bayescli.spec.regression import MODELS
 from bayescli.spec.restated import OTHER_WAYS
 from bayescli.spec.scale import LEAKAGE
 
@@ -240,7 +241,7 @@ _FIELDS: dict[str, Schema] = {
         {"observations": number(COUNT), "log_posterior": map_of(number()), "log_evidence": number()},
         ["observations", "log_posterior", "log_evidence"],
     ),
-    **dict.fromkeys(("data_file", "column", "count_column", "encoding", "sheet", "outcome"), _LABEL),
+    **dict.fromkeys(("data_file", "column", "count_column", "encoding", "sheet", "outcome", "exposure"), _LABEL),
     "decimal": choice("point", "comma"),
     "header": _FLAG,
     "skip": number(COUNT),
@@ -291,16 +292,21 @@ _TABLE = all_of(
     not_both("outcomes", "experiments"),
     any_of(_ONE_SCALE, _SCALES_BY_EXPERIMENT),
 )
+
+
+def _predicts(*kinds: str) -> Schema:
+    return where(about.SPEC, {"model": spelt(*(name for name, model in MODELS.items() if model.predicts in kinds))})
+
+
 _REGRESSION = all_of(
     lacks(*(key for key in TABLE_KEYS if key not in REGRESSION_KEYS)),
     has("model", "outcome", "predictors") | where(about.SPEC, {"predictors": {"type": "array"}}),
     _ONE_SCALE,
-    when(
-        where(about.SPEC, {"model": spelt("linear")}),
-        where(about.SPEC, {"levels": {"items": number()}}),
-        has_any("levels", "cuts") | lacks("approximation"),
-    ),
-    when(has("decision"), has_any("levels", "cuts")),
+    when(_predicts("measurements", "counts"), where(about.SPEC, {"levels": {"items": number()}})),
+    when(_predicts("levels"), has_any("levels", "cuts")),
+    when(has("approximation"), _predicts("measurements")),
+    when(has("exposure"), _predicts("counts")),
+    when(has("decision"), any_of(has_any("levels", "cuts"), _predicts("yes or no"))),
     where(about.SPEC, {"decision": _ON_THE_OUTCOME | lacks("costs", "experiment")}),
 )
 

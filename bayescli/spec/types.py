@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from bayescli.errors import BayesError
 from bayescli.families.base import Family
 from bayescli.lazy import Array, Broadcastable, np
 from bayescli.spec.formula import Formula, Term, named, names_in, substituted
@@ -263,13 +264,32 @@ class Spec(NamedTuple):
         )
 
 
+class ModelKind(NamedTuple):
+    name: str
+    predicts: Literal["measurements", "levels", "yes or no", "counts"]
+    # What the exponential of a slope is.
+    ratio: str = ""
+
+
+class Predictor(NamedTuple):
+    """The column of this name; or where there is none, a formula of columns."""
+
+    text: str
+    place: str
+    # The formula, under its text; or each part of a product. Where it is no formula, why not.
+    factors: "Mapping[str, Formula] | BayesError"
+    # For each column that holds text, what the formula compares it with.
+    texts: Mapping[str, frozenset[str]] = {}
+
+
 class RegressionSpec(NamedTuple):
     source: Node
     title: str
     description: str
-    model: str
+    model: ModelKind
     outcome: str
-    predictors: tuple[str, ...]
+    predictors: tuple[Predictor, ...]
+    exposure: str | None
     scale: Scale | None
     normal_approximation: bool
     decision: Decision | None
@@ -277,5 +297,6 @@ class RegressionSpec(NamedTuple):
     file_options: FileOptions
 
     @property
-    def gives_density(self) -> bool:
-        return self.model == "linear"
+    def gives_number(self) -> bool:
+        """Whether it predicts a number, which levels or cuts may then group."""
+        return self.model.predicts in ("measurements", "counts")

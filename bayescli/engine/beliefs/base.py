@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import inf, nan
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from bayescli.engine.forecast import Forecasts
+from bayescli.engine.forecast import Forecast, Forecasts
 from bayescli.engine.hypotheses import Hypotheses
 from bayescli.engine.marginal import Marginal, Quantity
 from bayescli.engine.numerics.column import Column
@@ -22,6 +22,9 @@ from bayescli.spec.formula import Formula, Term
 from bayescli.spec.observations import Observation, Observations, Value, joined
 from bayescli.spec.types import Experiment
 from bayescli.spec.vectors import as_list
+
+if TYPE_CHECKING:
+    from bayescli.engine.scores import Predicted
 
 # Given each experiment's likelihood at some trial hypotheses, rows of logarithms whose averages will be wanted.
 Question = Callable[[Mapping[str, Predictive]], Array]
@@ -75,6 +78,10 @@ class CaseForecasts(NamedTuple):
     distribution: Known | None = None
     # How far out a sampled probability may be.
     tolerance: float | None = None
+    # Where the outcome is a number: its summaries, each with a value for every case.
+    summaries: Callable[[IntervalKind], dict[str, Array]] | None = None
+    # Where it is a count that is not cut: one case's likely counts, unless they are too many.
+    listing: Callable[[int], Forecast | None] | None = None
 
 
 class Run(NamedTuple):
@@ -224,6 +231,10 @@ class Belief(ABC):
         """How this experiment is predicted and learned from, for explaining."""
         return None
 
+    def outcomes_listed(self, experiment: str) -> int:
+        """How many there are, if each listed hypothesis gives each a fixed probability. Otherwise 0."""
+        return 0
+
     def doubts(self, cases: Observations | None = None) -> Iterator[str]:
         """Reasons to distrust it once the data are in, or its forecasts of these cases. A fatal one is raised."""
         return iter(())
@@ -235,7 +246,11 @@ class Belief(ABC):
         """`predictive` for many cases at once."""
         raise _no_predictors()
 
-    def left_out(self, progress: Progress) -> Forecasts:
+    def against(self, rows: Observations) -> "Predicted":
+        """The same, beside what happened in them."""
+        raise _no_predictors()
+
+    def left_out(self, progress: Progress) -> "Predicted":
         """Each row that it learned from, as forecast from all the others."""
         raise _no_predictors()
 

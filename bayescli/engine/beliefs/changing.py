@@ -53,6 +53,9 @@ class Changing(TableBelief):
             self._model, column_of([total_probability(now, each) for each in self._into]) if self._moves else now
         )
 
+    def outcomes_listed(self, experiment: str) -> int:
+        return 0
+
     def update(self, seen: Observations) -> Update:
         if len(seen) > _FEW:
             return self._update_with_many(seen)

@@ -7,10 +7,11 @@ from functools import cached_property, reduce
 from math import inf
 from typing import NamedTuple
 
+from bayescli import limits
 from bayescli.engine.beliefs.base import Belief, Beliefs, Branches, Listed, NoCase, Run, Update, weigh
 from bayescli.engine.forecast import Forecasts
 from bayescli.engine.hypotheses import Hypotheses, Named, Points, Product, axis_of, hypotheses_in, values_of
-from bayescli.engine.likelihood import Likelihood, likelihood_of, weights_of
+from bayescli.engine.likelihood import FamilyLikelihood, Likelihood, likelihood_of, weights_of
 from bayescli.engine.marginal import Marginal, OnPoints, Quantity
 from bayescli.engine.numerics.column import (
     Column,
@@ -181,6 +182,15 @@ class TableBelief(Belief):
 
             check_room(parameter, self._model.hypotheses.axes[parameter.name], self._margin(parameter.name))
         return self
+
+    def outcomes_listed(self, experiment: str) -> int:
+        likelihood = self._model.likelihoods.get(experiment)
+        if likelihood is None or likelihood.experiment.kind == "measurements" or self._model.endless:
+            return 0
+        if isinstance(likelihood, FamilyLikelihood):
+            low, high = likelihood.support
+            return int(high - low) + 1 if high - low < limits.LISTED_OUTCOMES else 0
+        return len(likelihood.experiment.outcomes)
 
     def doubts(self, cases: Observations | None = None) -> Iterator[str]:
         if self._model.spec.parameters:

@@ -29,6 +29,9 @@ class Empty(NoPrediction):
 
 
 class Urns(TableBelief):
+    def outcomes_listed(self, experiment: str) -> int:
+        return 0
+
     def update(self, seen: Observations) -> Update:
         found, likelihoods = super().update(seen), dict(self._model.likelihoods)
         if found.posterior is None or found.posterior.listed is None:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from math import isnan, nan, sqrt
 from typing import NamedTuple
 
-from bayescli.engine.scores import Predicted, ScoreTotals
+from bayescli.engine.score_totals import ScoreTotals
+from bayescli.engine.scores import Predicted
 from bayescli.lazy import Array, np
 from bayescli.results.score import SCORES, Comparison
 from bayescli.spec.labels import folded
@@ -23,10 +24,10 @@ def compare(first: ScoreTotals, second: ScoreTotals, mass: float) -> list[Compar
     comparisons = []
     for i, (score, gaps) in enumerate(zip(SCORES, first.cases - second.cases, strict=True)):
         gaps[np.abs(gaps) < 1e-12] = 0.0
-        difference = nan if isnan(first.means[i]) else float(gaps.mean())
+        difference = nan if isnan(first.means[i]) else float(np.average(gaps, weights=first.weights))
         interval, better = None, float(difference < 0) if np.isinf(difference) else None
         if np.isfinite(difference):
-            means = _bootstrap(gaps, np.where(np.abs(imagined[i]) < 1e-12, 0.0, imagined[i]), weights)
+            means = _bootstrap(gaps, first.weights, np.where(np.abs(imagined[i]) < 1e-12, 0.0, imagined[i]), weights)
             low, high = np.quantile(means, [(1 - mass) / 2, (1 + mass) / 2]).tolist()
             # Draws that all agree do not make it certain.
             share = float(np.mean(means < 0) + np.mean(means == 0) / 2)
@@ -36,8 +37,8 @@ def compare(first: ScoreTotals, second: ScoreTotals, mass: float) -> list[Compar
 
 
 def _imaginary_cases(first: ScoreTotals, second: ScoreTotals) -> tuple[Array, Array]:
-    """For every outcome of the cases kept: the gap in each score had it happened, and weights that add up to 2."""
-    gaps, weights = [], []
+    """For every outcome of the cases kept: the gap in each score had it happened, and weights adding up to 2."""
+    gaps, weights, total = [], [], 0.0
     for experiment, batches in first.first_forecasts().items():
         theirs = second.first_forecasts()[experiment]
         outcomes = max((each.outcomes for each in (*batches, *theirs)), key=len)
@@ -45,9 +46,12 @@ def _imaginary_cases(first: ScoreTotals, second: ScoreTotals) -> tuple[Array, Ar
         cases = slice(min(a.shape[1], b.shape[1]))
         a, b = a[:, cases], b[:, cases]
         gaps.append((_scores_if(a, leaked_a[:, cases]) - _scores_if(b, leaked_b[:, cases])).reshape(len(SCORES), -1))
-        weights.append((a + b).ravel())
-    every = np.concatenate(weights)
-    return np.hstack(gaps), 2 * every / (every.sum() or 1)
+        times = np.concatenate(
+            [np.ones(len(each.happened)) if each.weights is None else each.weights for each in batches]
+        )
+        weights.append(((a + b) * times[cases]).ravel())
+        total += times[cases].sum()
+    return np.hstack(gaps), np.concatenate(weights) / total
 
 
 def _joined(batches: list[Predicted], outcomes: Sequence[str]) -> tuple[Array, Array]:
@@ -74,11 +78,11 @@ def _scores_if(p: Array, leaked: Array) -> Array:
     return np.array([-np.log(np.maximum(p, _LEAST_IMAGINED)), brier, (below + onward) / (len(p) - 1)])
 
 
-def _bootstrap(gaps: Array, imagined: Array, weights: Array) -> Array:
+def _bootstrap(gaps: Array, times: Array, imagined: Array, weights: Array) -> Array:
     """Means under Dirichlet weights. Near-equal gaps share one weight, and their spread is added back."""
     # Either order of the two models then gets the same draws.
     sign = -1.0 if gaps.sum() < 0 else 1.0
-    real, unreal = _grouped(sign * gaps, np.ones(len(gaps)), 128), _grouped(sign * imagined, weights, 32)
+    real, unreal = _grouped(sign * gaps, times, 128), _grouped(sign * imagined, weights, 32)
     centres, sizes = np.append(real.centres, unreal.centres), np.append(real.sizes, unreal.sizes)
     spread = sqrt((real.squares + unreal.squares) / sizes.sum() / (sizes.sum() + 1))
     random = np.random.default_rng(1)

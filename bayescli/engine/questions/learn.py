@@ -9,11 +9,12 @@ from bayescli.engine.beliefs.base import Belief, Run
 from bayescli.engine.beliefs.kinds import prior_of
 from bayescli.engine.likelihood import BATCH
 from bayescli.engine.numerics.probability import Probability, log_of
+from bayescli.engine.questions.misfit import misfit_of
 from bayescli.engine.rules import BayesTable
 from bayescli.errors import BayesError, ImpossibleData, Note, counted, quoted
 from bayescli.lazy import np
-from bayescli.results.update import TOTALS
-from bayescli.spec.observations import Observations
+from bayescli.results.update import TOTALS, Misfit
+from bayescli.spec.observations import Observations, joined, tallied
 from bayescli.spec.types import EVIDENCE, NO_RESULT, Experiment, ExperimentName, RegressionSpec, Spec
 
 
@@ -55,6 +56,8 @@ class Learner:
         # How many of them were ranges.
         self.censored = 0
         self.total_is = TOTALS[0]
+        # The results that the hypotheses can be checked against.
+        self._counted: list[Observations] = []
 
     def learn(self, seen: Observations) -> Learned:
         with placed(seen.origin):
@@ -65,12 +68,31 @@ class Learner:
         self.belief = after
         self.observations += seen.total
         self.censored += seen.take(seen.ranged).total if seen.ranged else 0
+        self.count(seen)
         self.log_evidence += log_of(total)
         self.total_is = max(self.total_is, learned.total_is, key=TOTALS.index)
         return learned
 
+    def count(self, seen: Observations) -> None:
+        if not self.prior.listed or seen.columns:
+            return
+        experiments = self.prior.experiments
+        parts = (own for name, own in seen.by_experiment().items() if name in experiments)
+        more = [own.collapsed() for own in parts if experiments[own.experiment[0]].kind != "measurements"]
+        self._counted = [*self._counted, *more] if len(self._counted) < 100 else [tallied([*self._counted, *more])]
+
+    def misfit(self) -> Misfit | None:
+        seen = tallied(self._counted)
+        # Where some are ranges, those that are not are no fair sample.
+        whole = joined(own for own in seen.by_experiment().values() if not own.ranged)
+        return misfit_of(self.prior, whole, self.log_evidence if whole.total == self.observations else None)
+
     def note_doubts(self, note: Note) -> None:
         """Once the data are in."""
+        if self.misfit():
+            note(
+                "no hypothesis explains the proportions in these data, so do not trust the posterior or the predictions"
+            )
         if self.censored:
             verb = "was" if self.censored == 1 else "were"
             note(f"{self.censored:,} of {counted(self.observations, 'observation')} {verb} censored")

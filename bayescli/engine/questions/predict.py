@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from bayescli import limits
 from bayescli.engine.beliefs.base import Belief
+from bayescli.engine.forecast import Forecast
 from bayescli.engine.questions.ahead import count_forecast, sequence_probability
 from bayescli.engine.questions.formulas import Query
 from bayescli.engine.questions.outlook import outlook, trees
-from bayescli.engine.summary import quantile_name
 from bayescli.errors import Note
-from bayescli.lazy import np
-from bayescli.results.cases import ModelCases
+from bayescli.results.cases import SIDE_BY_SIDE, ModelCases
 from bayescli.results.predict import Ordered, Prediction
 from bayescli.results.view import View
 from bayescli.spec.observations import Observation, Observations
@@ -72,19 +72,14 @@ def case_predictions(
 ) -> ModelCases:
     for doubt in belief.doubts(cases):
         note(doubt)
-    forecasts, distribution, tolerance = belief.for_cases(cases)
-    summaries = {}
-    if distribution:
-        # The density is symmetric, so its HDI is its equal-tailed interval.
-        family, mass = distribution.in_doubles(), view.interval.mass
-        mean, variance = family.moments()
-        low, median, high = (family.quantile(p, 1 - p) for p in ((1 - mass) / 2, 0.5, (1 + mass) / 2))
-        summaries = {
-            "mean": mean,
-            "sd": np.sqrt(variance),
-            "median": median,
-            "interval_low": low,
-            "interval_high": high,
-        }
-        summaries |= {quantile_name(p): family.quantile(p, 1 - p) for p in view.interval.quantiles}
-    return ModelCases(model, spec, cases, forecasts, distribution, summaries, tolerance)
+    forecasts, distribution, tolerance, summarise, listing = belief.for_cases(cases)
+    # A row of CSV has the levels, or else the summaries.
+    in_csv = view.audience.tables and not view.for_people
+    summaries = summarise(view.interval) if summarise and not (in_csv and forecasts) else {}
+    listings: list[Forecast | None] = []
+    if listing and (view.audience.figure or not in_csv):
+        size = len(cases) if len(cases) <= limits.LISTED_CASES and not view.audience.tables else 0
+        listings = list(map(listing, range(size or min(len(cases), SIDE_BY_SIDE))))
+        if None in listings or not (size or view.audience.tables):
+            note("there are too many counts or cases to give each count's probability; group them with cuts")
+    return ModelCases(model, spec, cases, forecasts, distribution, summaries, tolerance, listings)

@@ -1,16 +1,17 @@
 """Scoring a model without predictors: each observation is predicted before it is learned from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
 from bayescli.engine.beliefs.base import Belief, Beliefs
 from bayescli.engine.questions.learn import Runner
-from bayescli.engine.scores import Predicted, ScoreTotals, case_scores, differing_outcomes, laplace_forecasts
+from bayescli.engine.score_totals import Membership, ScoreTotals
+from bayescli.engine.scores import Predicted, case_scores, differing_outcomes, laplace_forecasts
 from bayescli.errors import BayesError, quoted
 from bayescli.families.counts import Bernoulli
 from bayescli.lazy import Array, np
-from bayescli.spec.observations import Observation, Observations
+from bayescli.spec.observations import GROUP, NOTHING, Observation, Observations
 from bayescli.spec.types import NO_RESULT, Experiment, Scale
 from bayescli.spec.vectors import Vector
 
@@ -72,8 +73,14 @@ def _outcomes(name: str, beliefs: list[Belief]) -> Outcomes:
 
 class Prequential:
     def __init__(
-        self, belief: Belief, trained_on: Observations, outcomes: dict[str, Outcomes], totals: ScoreTotals
+        self,
+        belief: Belief,
+        trained_on: Observations,
+        outcomes: dict[str, Outcomes],
+        totals: ScoreTotals,
+        group: str | None = None,
     ) -> None:
+        self._group = group
         self._outcomes = dict(outcomes)
         self._totals = totals
         self._runner = Runner(belief, max((len(each.labels) for each in outcomes.values()), default=1))
@@ -119,8 +126,11 @@ class Prequential:
                 )
             else:
                 predicted = self._listed(name, self._probabilities(moments, name, at), own, log_totals[at])
-            self._totals.add(predicted, own.place)
-            self._totals.baseline += self._baseline(name, predicted.happened) if predicted.complete else np.nan
+            baseline = (
+                self._baseline(name, predicted.happened) if predicted.complete else np.full((3, len(own)), np.nan)
+            )
+            groups = None if self._group is None else Membership([self._group], np.zeros(len(own), int))
+            self._totals.add(predicted, own.place, baseline, groups)
 
     def _probabilities(self, moments: Beliefs, name: str, at: Array) -> Array:
         """The forecast before each of these steps. Endless counts are listed until the rest cannot move a score."""
@@ -151,7 +161,7 @@ class Prequential:
         hits = np.arange(len(listed))[:, None] == happened
         before = listed[:, None] + hits.cumsum(axis=1) - hits
         listed += hits.sum(axis=1)
-        return case_scores(Predicted(laplace_forecasts(before), happened)).sum(axis=1)
+        return case_scores(Predicted(laplace_forecasts(before), happened))
 
     def _unscorable(self, seen: Observations) -> BayesError:
         first = next(iter(seen))
@@ -166,3 +176,28 @@ class Prequential:
         else:
             found, remedy = "with only one outcome there is nothing to score", "List the other outcomes."
         return BayesError(found, remedy, seen.place(0))
+
+
+class ByGroup:
+    """The same, where each group has a belief of its own."""
+
+    def __init__(
+        self, belief: Belief, trained_on: Observations, outcomes: dict[str, Outcomes], totals: ScoreTotals
+    ) -> None:
+        self.belief, self._outcomes, self._totals = belief, outcomes, totals
+        self._trained_on = dict(self._apart(trained_on))
+        self._scorers: dict[str, Prequential] = {}
+
+    def score(self, seen: Observations) -> None:
+        assert self.belief.grouping
+        for name, own in self._apart(seen):
+            if name not in self._scorers:
+                belief, earlier = self.belief.grouping.new, self._trained_on.get(name, NOTHING)
+                belief = (belief.update(earlier).posterior or belief) if len(earlier) else belief
+                self._scorers[name] = Prequential(belief, earlier, self._outcomes, self._totals, name)
+            self._scorers[name].score(own)
+
+    @staticmethod
+    def _apart(seen: Observations) -> Iterator[tuple[str, Observations]]:
+        groups, plain = Membership.of(seen), seen.with_columns({k: v for k, v in seen.columns.items() if k != GROUP})
+        return ((name, plain.take(rows)) for name, rows in (groups.cases() if groups and len(seen) else ()))

@@ -99,6 +99,7 @@ class Account:
             {str(quantity): marginals[quantity].histogram() for quantity in shown},
             self._drawing(parts) if view.audience.figure else None,
             learner.censored,
+            learner.misfit(),
         )
 
     def _moment(self) -> Moment:

@@ -13,6 +13,7 @@ from bayescli.report.documents.parts import DISTRIBUTION, LEAKAGE, SUMMARY_KEYS,
 from bayescli.report.documents.shapes import (
     NUMBER,
     PROBABILITIES,
+    PROBABILITY,
     TEXT,
     VERSION_KEY,
     WHOLE,
@@ -45,6 +46,7 @@ def _columns(each: ModelCases, view: View) -> SimpleNamespace:
         at={name: Each(column.tolist()) for name, column in cases.columns.items()},
         line=Each(as_list(cases.line)) if cases.line[0] else None,
         forecasts=each.forecasts,
+        listings=each.listings if len(each.listings) == len(cases) else None,
         distribution=each.distribution and Hyperparameters(each.distribution.family.name, arguments),
         summary=_summaries(_each(each.summaries), view) if each.summaries else None,
     )
@@ -57,13 +59,22 @@ def _each(columns: Any) -> dict[str, Each]:
 def _summaries(columns: dict[str, Each], view: View) -> SimpleNamespace:
     interval = columns["interval_low"], columns["interval_high"]
     quantiles = [columns[quantile_name(level)] for level in view.interval.quantiles]
-    return SimpleNamespace(
-        **columns, interval=interval, intervals=[interval], interval_mass=view.interval.mass, quantiles=quantiles
-    )
+    fields: dict[str, object] = {"interval_mass": view.interval.mass, **columns}
+    return SimpleNamespace(**fields, interval=interval, intervals=[interval], quantiles=quantiles)
 
 
-def _probabilities(forecasts: Forecasts, _: View) -> Across:
-    return Across(forecasts.scale.labels, forecasts.issued().probabilities())
+def _probabilities(model: SimpleNamespace) -> Across | Each | None:
+    if model.forecasts:
+        return Across(model.forecasts.scale.labels, model.forecasts.issued().probabilities())
+    if model.listings:
+        return Each(
+            [each and dict(zip(each.outcomes, each.probabilities.doubles(), strict=True)) for each in model.listings]
+        )
+    return None
+
+
+def _rest(model: SimpleNamespace) -> Each | None:
+    return Each([each and float(each.rest) for each in model.listings]) if model.listings else None
 
 
 def _leakage(forecasts: Forecasts) -> SimpleNamespace:
@@ -81,12 +92,17 @@ def _entries(models: Iterable[ModelCases], view: View) -> list[object]:
     return entries
 
 
-_ISSUED = or_null(Shape(PROBABILITIES.schema, _probabilities))
 _KEYS = (
     key("model", TEXT, "The spec's name."),
     key("at", map_of(Shape({"type": ["number", "string"]})), "The case's predictors."),
     optional("line", WHOLE, "Of the case in its file."),
-    key("probabilities", _ISSUED, "Of each level or bin. Null if there are none.", "forecasts"),
+    key(
+        "probabilities",
+        or_null(PROBABILITIES),
+        "Of each level, bin or likely count. Null if there are none.",
+        _probabilities,
+    ),
+    optional("rest", or_null(PROBABILITY), "What the counts that are not listed hold.", _rest),
     optional_part(
         "forecasts",
         optional(

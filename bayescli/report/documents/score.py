@@ -11,7 +11,9 @@ from bayescli.report.documents.shapes import (
     document,
     key,
     list_of,
+    map_of,
     one_of,
+    optional,
     or_null,
     part,
     record,
@@ -29,6 +31,12 @@ _BIN = record(
     key("forecasts", WHOLE, "How many are in the bin."),
     key("interval", PAIR, "For the observed frequency."),
 )
+_DECOMPOSITION = record(
+    key("brier", NUMBER, "The mean of (probability - happened)^2: miscalibration - discrimination + uncertainty."),
+    key("miscalibration", NUMBER, "What recalibrating the forecasts would take off it."),
+    key("discrimination", NUMBER, "By how much they would then beat the outcome's own frequency."),
+    key("uncertainty", NUMBER, "The score of always stating that frequency."),
+)
 _MODEL = record(
     key("model", TEXT, "The name of the spec or file."),
     key("n", WHOLE, "How many cases were scored."),
@@ -36,9 +44,11 @@ _MODEL = record(
     key("leakage", PROBABILITY, "The mean probability given to impossible values."),
     key("skill", record(*_SCORES), "By each score: 1 is perfect, and 0 is no better than the baseline."),
     key("calibration", list_of(_BIN), "Stated probabilities against observed frequencies."),
+    key("decomposition", map_of(_DECOMPOSITION), "By outcome. Empty for endless counts, and above 100 outcomes."),
     key("posterior", or_null(PROBABILITY), "Of this model among those scored, from equal priors."),
     key("impossible_at", or_null(TEXT), "The place of the first case that it gave probability 0."),
 )
+_GROUP = record(key("models", list_of(_MODEL), "On this group's cases alone.", lambda models: models))
 _COMPARISON = record(
     key("models", list_of(TEXT), "The two that are compared."),
     key("score", one_of(*SCORES), "By which score."),
@@ -51,5 +61,6 @@ DOCUMENT = document(
     key("posterior_is", one_of("probability", "weight"), "A probability only if each case was learned from in turn."),
     key("interval_mass", PROBABILITY, "The probability inside each interval.", "view.interval.mass"),
     key("models", list_of(_MODEL), "Their mean scores. Lower is better."),
+    optional("groups", map_of(_GROUP), "The same for each group of --by.", lambda scored: scored.groups or None),
     key("comparisons", list_of(_COMPARISON), "One for each pair of models and each score."),
 )

@@ -18,6 +18,7 @@ from bayescli.report.documents.parts import (
     by_experiment,
 )
 from bayescli.report.documents.shapes import (
+    FLAG,
     NUMBER,
     NUMBERS,
     PROBABILITIES,
@@ -150,6 +151,12 @@ _STEP = record(
 )
 DOCUMENT = document(
     key("observations", WHOLE, "How many were learned from, with the spec's own.", "posterior.observations"),
+    key(
+        "misfit",
+        FLAG,
+        "Whether outcomes came in proportions that no listed hypothesis explains.",
+        lambda updated: bool(updated.misfit),
+    ),
     optional("censored", WHOLE, "How many of them were ranges.", lambda updated: updated.censored or None),
     _SCALE,
     optional_part("hypotheses", _PRIOR, _POSTERIOR, _logarithms("posterior"), _OMITTED),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import isfinite
 
+from bayescli.engine.forecast import TooManyOutcomes
 from bayescli.engine.summary import IntervalKind
 from bayescli.errors import Note
 from bayescli.lazy import np
@@ -14,7 +15,7 @@ _WIDE = IntervalKind(0.996)
 
 
 def figure(predictions: CasePredictions, note: Note) -> Figure:
-    groups = predictions.by_scale() + [[each] for each in predictions.models if not each.forecasts]
+    groups = predictions.by_scale() + [[each] for each in predictions.models if not (each.forecasts or each.listings)]
     cases = range(min(predictions.size, PANELS + 1))
     panels = [_panel(group, case, predictions.name(case)) for case in cases for group in groups]
     return Figure(f"Predicted {predictions.models[0].spec.outcome}", those_that_fit(panels, note))
@@ -22,9 +23,11 @@ def figure(predictions: CasePredictions, note: Note) -> Figure:
 
 def _panel(group: Sequence[ModelCases], case: int, title: str) -> Panel:
     outcome, scale = group[0].spec.outcome, group[0].spec.scale
-    forecasts = {each.model: each.forecasts.case(case) for each in group if each.forecasts}
-    if scale and not scale.edges:
-        return forecast_bars(title, outcome, forecasts, False)
+    forecasts = {each.model: forecast for each in group if (forecast := each.forecast(case))}
+    if group[0].listings and not forecasts:
+        raise TooManyOutcomes
+    if any(each.spec.model.predicts == "counts" or (each.spec.scale and not each.spec.scale.edges) for each in group):
+        return forecast_bars(title, outcome, forecasts, scale is None)
     uncut = {each.model: each.uncut(case) for each in group if each.distribution}
     ends = [float(end) for each in uncut.values() for end in each.summary(_WIDE).interval]
     if scale is None:

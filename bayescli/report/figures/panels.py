@@ -48,6 +48,7 @@ class Spikes(NamedTuple):
 class Reliability(NamedTuple):
     title: str
     series: Mapping[str, Sequence[CalibrationBin]]
+    curves: Mapping[str, tuple[list[float], list[float]]]
 
 
 class Intervals(NamedTuple):
@@ -61,6 +62,8 @@ class Intervals(NamedTuple):
     ends: Sequence[tuple[float, float]]
     # What each would be from its own data alone.
     raw: Sequence[float]
+    # Ratios go on a logarithmic axis, beside 1.
+    ratios: bool = False
 
 
 Panel = Bars | Curves | Spikes | Reliability | Intervals

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from math import isnan
 
+from bayescli.errors import counted, listed
 from bayescli.report.blocks import Block, Cell, Table, Text
 from bayescli.report.tables.precision import apart
 from bayescli.results.score import SCORES, Scored
@@ -31,10 +32,64 @@ def blocks(scored: Scored) -> Iterator[Block]:
     if any(each.leakage for each in models):
         yield Text(("Leakage counts against a model. With --leakage fold it goes to the end levels instead.",))
     yield _skill(scored)
+    if scored.groups:
+        yield from _groups(scored)
+    yield from _decomposition(scored)
+    yield from _calibration(scored)
     if len(models) > 1:
         yield from _over_models(scored)
         yield from _comparisons(scored)
-    yield from _calibration(scored)
+        yield from _verdict(scored)
+
+
+def _groups(scored: Scored) -> Iterator[Block]:
+    shown = list(scored.groups)[: 100 if scored.view.for_people else None]
+    rows: list[list[Cell]] = []
+    for name in shown:
+        models = scored.groups[name]
+        scores = _side_by_side([each.scores for each in models])
+        rows += [[name, each.model, each.n, *own] for each, own in zip(models, scores, strict=True)]
+    columns, fields = (scored.by or "", "model", "cases", *_NAMES.values()), ("group", "model", "n", *SCORES)
+    yield Table("group_scores", f"Scores by {scored.by}", columns, rows, labels=2, fields=fields)
+    if len(shown) < len(scored.groups):
+        yield Text((f"These are the first {len(shown)} of {len(scored.groups):,} groups; --json and CSV have all.",))
+
+
+def _decomposition(scored: Scored) -> Iterator[Block]:
+    outcomes = scored.calibrated_outcomes(_MOST_OUTCOMES) if scored.view.for_people else scored.models[0].decomposition
+    rows: list[list[Cell]] = [
+        [outcome, each.model, *each.decomposition[outcome][:4]]
+        for outcome in outcomes
+        for each in scored.models
+        if outcome in each.decomposition
+    ]
+    if rows:
+        columns = ("outcome", "model", "Brier", "miscalibration", "discrimination", "uncertainty")
+        title = "Why: each outcome's Brier score is miscalibration - discrimination + uncertainty"
+        yield Table("decomposition", title, columns, rows, labels=2, fields=[each.lower() for each in columns])
+
+
+def _verdict(scored: Scored) -> Iterator[Text]:
+    """On the best model by log score, against the next."""
+    best, second = sorted(scored.models, key=lambda each: each.scores["log_score"])[:2]
+    pair = {each.score: each for each in scored.comparisons if set(each.models) == {best.model, second.model}}
+    chances = {
+        score: each.probability_better if each.models[0] == best.model else 1 - each.probability_better
+        for score, each in pair.items()
+        if each.probability_better is not None
+    }
+    if "log_score" not in chances or not pair["log_score"].difference:
+        return
+    bar, cases = (1 + scored.view.interval.mass) / 2, counted(best.n, "case")
+    against = [_NAMES[score] for score, chance in chances.items() if chance < 1 - bar]
+    if against:
+        finding = f"it depends. {second.model} is better by {listed(against)}; {best.model} has the best log score"
+    elif chances["log_score"] > bar:
+        finding = f"{best.model} is better. It has the best log score"
+    else:
+        finding = f"{cases} cannot settle it. {best.model} has the best log score"
+    odds = f", and would beat {second.model} on more cases like these with probability "
+    yield Text((f"Verdict: {finding}{odds}", chances["log_score"], "."), strong=True)
 
 
 def _side_by_side(models: list[Mapping[str, float]]) -> list[list[Cell]]:

@@ -66,6 +66,12 @@ def closing_blocks(updated: Updated) -> Iterator[Block]:
         yield _odds(updated, updated.odds)
     if updated.queries:
         yield _queries(updated.queries, bool(updated.steps))
+    if misfit := updated.misfit:
+        seen = f"{misfit.outcome} came {misfit.observed:,} times in {misfit.of:,}"
+        opening = (
+            f"None of the hypotheses explains these data. {seen}, and even the best, {misfit.hypothesis}, expects "
+        )
+        yield Text((opening, misfit.expected, ". The posterior says only which is least wrong."), strong=True)
     if not view.for_people:
         yield Table("evidence", "", ("data", "log evidence"), [("all", updated.log_evidence)])
 

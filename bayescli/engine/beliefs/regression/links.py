@@ -1,27 +1,32 @@
-"""The two categorical models. Parameters come as a row for each draw, predictors as a column for each case."""
+"""The likelihoods of a sampled regression. Parameters have a row for each draw, predictors a column a case."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import inf, pi, sqrt
 from typing import NamedTuple
 
 from bayescli.engine.beliefs.regression.design import Units
-from bayescli.engine.beliefs.regression.prior import Layout
+from bayescli.engine.beliefs.regression.prior import Layout, Prior
 from bayescli.families.functions import log_difference
 from bayescli.lazy import Array, Positions, np, special
 
 # A standardised predictor beyond this is far from the bulk of the data.
 FAR = 30.0
+INTERCEPT, DISPERSION = "intercept", "dispersion"
 
 
 class Sample(NamedTuple):
     """Rows to learn from, each with a weight."""
 
     x: Array
-    level: Array
+    # The level's position, or the count.
+    y: Array
     weight: Array
+    # The log of each row's exposure.
+    offset: Array
 
     def take(self, rows: Positions) -> "Sample":
-        return Sample(self.x[:, rows], self.level[rows], self.weight[rows])
+        return Sample(self.x[:, rows], self.y[rows], self.weight[rows], self.offset[rows])
 
     def reach(self) -> Array:
         """How far each row is from the centre, in its farthest column."""
@@ -37,14 +42,19 @@ class Link:
         self.levels = len(counts)
         self.columns = columns
 
-    def start(self, counts: Array) -> Array:
+    @property
+    def size(self) -> int:
+        """How many parameters it has."""
+        return self.layout.blocks * (self.layout.intercepts + self.columns)
+
+    def start(self, sample: Sample) -> Array:
         raise NotImplementedError
 
-    def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
+    def row_logs(self, theta: Array, sample: Sample) -> Array:
         raise NotImplementedError
 
     def log_likelihood(self, theta: Array, sample: Sample) -> Array:
-        return self.row_logs(theta, sample.x, sample.level) @ sample.weight
+        return self.row_logs(theta, sample) @ sample.weight
 
     def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
         """The log likelihood of each draw, and its gradient."""
@@ -60,6 +70,9 @@ class Link:
 
     def in_units(self, theta: Array, units: Units, labels: Sequence[str]) -> dict[str, Array]:
         raise NotImplementedError
+
+    def prior(self, rows: int, counts: Array, rarest: Array) -> Prior:
+        return Prior(self.layout, rows, counts, rarest)
 
     def bound(self, free: Array) -> tuple[Array, Array]:
         """Parameters from points of the free space, and the log of the Jacobian."""
@@ -90,25 +103,26 @@ class OrderedProbit(Link):
         self._spans = below - below[self._middle]
         self.layout = Layout(blocks=1, intercepts=self.cuts, scale=1.0, sign=-1)
 
-    def start(self, counts: Array) -> Array:
+    def start(self, sample: Sample) -> Array:
+        counts = np.bincount(sample.y, sample.weight, self.levels)
         return np.append(special.ndtri(np.cumsum(counts + 1)[:-1] / (counts + 1).sum()), np.zeros(self.columns))
 
-    def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
-        return self._interval(theta, x, level)[2]
+    def row_logs(self, theta: Array, sample: Sample) -> Array:
+        return self._interval(theta, sample.x, sample.y)[2]
 
     def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
-        low, high, logs = self._interval(theta, sample.x, sample.level)
+        low, high, logs = self._interval(theta, sample.x, sample.y)
         at_low, at_high = (self._ratio(end, logs) * sample.weight for end in (low, high))
-        hits = (sample.level[:, None] == np.arange(self.levels)).astype(float)
+        hits = (sample.y[:, None] == np.arange(self.levels)).astype(float)
         slopes = (at_low - at_high) @ sample.x.T
         return logs @ sample.weight, np.hstack([at_high @ hits[:, :-1] - at_low @ hits[:, 1:], slopes])
 
     def curvature(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
-        [low], [high], [logs] = self._interval(theta[None], sample.x, sample.level)
+        [low], [high], [logs] = self._interval(theta[None], sample.x, sample.y)
         at_low, at_high = self._ratio(low, logs), self._ratio(high, logs)
         # Each end of a row's interval is linear in the parameters, with these derivatives.
         cuts = np.arange(self.cuts)[:, None]
-        d_low, d_high = (np.vstack([cuts == sample.level - below, -sample.x]) for below in (1, 0))
+        d_low, d_high = (np.vstack([cuts == sample.y - below, -sample.x]) for below in (1, 0))
         score = at_high * d_high - at_low * d_low
         bend_low, bend_high = (np.where(at > 0, at * end, 0.0) for at, end in ((at_low, low), (at_high, high)))
         information = (score * sample.weight) @ score.T
@@ -179,18 +193,22 @@ class MultinomialLogit(Link):
         super().__init__(counts, columns)
         levels = self.levels
         self.layout = Layout(blocks=levels - 1, intercepts=1, scale=2.5, sign=1)
-        self.contrasts = np.linalg.qr(np.eye(levels)[:, 1:] - 1 / levels)[0]
 
-    def start(self, counts: Array) -> Array:
+    @cached_property
+    def contrasts(self) -> Array:
+        return np.linalg.qr(np.eye(self.levels)[:, 1:] - 1 / self.levels)[0]
+
+    def start(self, sample: Sample) -> Array:
+        counts = np.bincount(sample.y, sample.weight, self.levels)
         theta = np.zeros((self.levels - 1, self.columns + 1))
         theta[:, 0] = np.log(counts + 1) @ self.contrasts
         return theta.ravel()
 
-    def row_logs(self, theta: Array, x: Array, level: Array) -> Array:
-        return self._softmax(theta, x, level, np.float64)[0]
+    def row_logs(self, theta: Array, sample: Sample) -> Array:
+        return self._softmax(theta, sample.x, sample.y, np.float64)[0]
 
     def log_likelihood(self, theta: Array, sample: Sample) -> Array:
-        return self._softmax(theta, sample.x, sample.level, _precision(sample))[0].astype(float) @ sample.weight
+        return self._softmax(theta, sample.x, sample.y, _precision(sample))[0].astype(float) @ sample.weight
 
     def gradient(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
         logs, gradient, _ = self._fitted(theta, sample, _precision(sample))
@@ -198,9 +216,9 @@ class MultinomialLogit(Link):
 
     def curvature(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
         [logs], [gradient], p = self._fitted(theta[None], sample, np.float64)
-        x = np.vstack([np.ones(len(sample.level)), sample.x]) * np.sqrt(sample.weight)
+        x = np.vstack([np.ones(len(sample.y)), sample.x]) * np.sqrt(sample.weight)
         spread = p[:, 0, None] * x
-        flat = spread.reshape(-1, len(sample.level))
+        flat = spread.reshape(-1, len(sample.y))
         information = -(flat @ flat.T)
         for k, at in enumerate(range(0, len(flat), len(x))):
             # As a difference of two sums, a far row's terms would swallow the others' and then cancel.
@@ -216,8 +234,9 @@ class MultinomialLogit(Link):
     def in_units(self, theta: Array, units: Units, labels: Sequence[str]) -> dict[str, Array]:
         full = self._by_level(theta)
         full = np.dstack([full[:, :, 0] + full[:, :, 1:] @ units.origin, full[:, :, 1:] @ units.changes.T])
-        terms = list(enumerate(["intercept", *units.names]))
-        return {f"{label}: {name}": full[k, :, j] for k, label in enumerate(labels) for j, name in terms}
+        terms = list(enumerate([INTERCEPT, *units.names]))
+        against_first = zip(labels[1:], full[1:] - full[0], strict=True)
+        return {f"{label}: {name}": own[:, j] for label, own in against_first for j, name in terms}
 
     def _by_level(self, theta: Array) -> Array:
         blocks = theta.reshape(len(theta), self.levels - 1, -1).transpose(1, 0, 2).reshape(self.levels - 1, -1)
@@ -238,10 +257,10 @@ class MultinomialLogit(Link):
         return own - np.log(totals), eta, totals
 
     def _fitted(self, theta: Array, sample: Sample, precision: type) -> tuple[Array, Array, Array]:
-        logs, p, totals = self._softmax(theta, sample.x, sample.level, precision)
+        logs, p, totals = self._softmax(theta, sample.x, sample.y, precision)
         p /= totals
-        x = np.vstack([np.ones(len(sample.level)), sample.x]) * sample.weight
-        misses = (np.arange(self.levels)[:, None, None] == sample.level).astype(precision) - p
+        x = np.vstack([np.ones(len(sample.y)), sample.x]) * sample.weight
+        misses = (np.arange(self.levels)[:, None, None] == sample.y).astype(precision) - p
         residual = (misses.reshape(-1, x.shape[1]) @ x.T.astype(precision)).reshape(self.levels, len(theta), -1)
         gradient = (self.contrasts.T @ residual.transpose(1, 0, 2)).reshape(len(theta), -1)
         return logs.astype(float) @ sample.weight, gradient, p

@@ -1,4 +1,4 @@
-"""The posterior of a categorical model: its mode, its shape there, and a stand-in that is quick on long data."""
+"""The posterior of a sampled regression: its mode, its shape there, and a stand-in that is quick on long data."""
 
 from collections.abc import Iterator
 
@@ -19,27 +19,27 @@ def _slices(size: int, step: int) -> Iterator[slice]:
     return (slice(start, start + max(step, 1)) for start in range(0, size, max(step, 1)))
 
 
-def distinct_rows(x: Array, level: Array) -> Sample:
+def distinct_rows(sample: Sample) -> Sample:
     """Equal rows as one, in an order of their own, so that the file's order cannot change a draw."""
-    mix = np.random.default_rng(0).uniform(1, 2, len(x) + 1)
-    key = level * mix[-1]
-    for row, factor in zip(x, mix, strict=False):
+    mix = np.random.default_rng(0).uniform(1, 2, len(sample.x) + 2)
+    key = np.zeros(len(sample.y))
+    for row, factor in zip([*sample.x, sample.y, sample.offset], mix, strict=True):
         # A huge value would round away the rest of the key.
         key += (row if np.ptp(row) < 1e4 else np.arcsinh(row)) * factor
     order = np.argsort(key)
     firsts = np.flatnonzero(np.diff(key[order], prepend=np.nan) != 0)
-    return Sample(x.take(order[firsts], axis=1), level[order[firsts]], np.diff(firsts, append=len(key)).astype(float))
+    return sample.take(order[firsts])._replace(weight=np.add.reduceat(sample.weight[order], firsts))
 
 
 def curvature(link: Link, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
-    parts = [link.curvature(theta, sample.take(part)) for part in _slices(len(sample.level), 4096)]
+    parts = [link.curvature(theta, sample.take(part)) for part in _slices(len(sample.y), 4096)]
     value, gradient, information = (sum(each) for each in zip(*parts, strict=True))
     return value, np.asarray(gradient), np.asarray(information)
 
 
 def row_logs(link: Link, theta: Array, sample: Sample) -> Array:
-    parts = _slices(len(sample.level), 65_536 // len(theta))
-    return np.hstack([link.row_logs(theta, sample.x[:, part], sample.level[part]) for part in parts])
+    parts = _slices(len(sample.y), 65_536 // len(theta))
+    return np.hstack([link.row_logs(theta, sample.take(part)) for part in parts])
 
 
 class Posterior:
@@ -63,11 +63,22 @@ class Posterior:
 
     def gradient(self, theta: Array) -> tuple[Array, Array]:
         logs, gradient = self._correction(theta)
-        for part in _slices(len(self.sample.level), 32_768 // len(theta)):
+        for part in _slices(len(self.sample.y), 32_768 // len(theta)):
             more = self.link.gradient(theta, self.sample.take(part))
             logs, gradient = logs + more[0], gradient + more[1]
         prior, pull = self.prior.gradient(theta)
         return logs + prior, gradient + pull
+
+    def log_chance_of(self, row: Sample) -> float:
+        """Of one more row, as the ratio of Laplace's approximations with it and without. No draw is needed."""
+        whole = self.everything
+        more = Sample(*(np.concatenate(pair, axis=-1) for pair in zip(whole, row, strict=True)))
+        return self._log_evidence(more) - self._log_evidence(whole)
+
+    def _log_evidence(self, sample: Sample) -> float:
+        mode, information, _ = self._newton(self.mode, sample)
+        peak = row_logs(self.link, mode[None], sample)[0] @ sample.weight + self.prior.log_density(mode[None])[0]
+        return float(peak - np.linalg.slogdet(information)[1] / 2)
 
     def overfits(self) -> bool:
         """Whether there are parameters enough to separate the rows, and the mode nearly does."""
@@ -88,7 +99,7 @@ class Posterior:
         """
         whole = self.everything
         self.sample, self._slope, self._bend = whole, 0 * self._slope, 0 * self._bend
-        if len(whole.level) <= 2 * rows:
+        if len(whole.y) <= 2 * rows:
             return False
         logs = row_logs(self.link, self.around_mode(3, 1), whole)
         bend = np.abs(logs[1:4] + logs[4:] - 2 * logs[0]).sum(axis=0) * whole.weight
@@ -107,7 +118,7 @@ class Posterior:
         return float(np.std(whole - self._log_likelihood(theta), ddof=1))
 
     def _log_likelihood(self, theta: Array) -> Array:
-        parts = _slices(len(theta), 32_768 // len(self.sample.level))
+        parts = _slices(len(theta), 32_768 // len(self.sample.y))
         logs = np.concatenate([self.link.log_likelihood(theta[part], self.sample) for part in parts])
         return logs + self._correction(theta)[0]
 
@@ -124,9 +135,9 @@ class Posterior:
         Far rows are let out by steps: at slopes of 0 their curvature is so great that Newton's method would stop.
         """
         whole = few = self.everything
-        theta = self.link.start(np.bincount(whole.level, whole.weight, self.link.levels))
-        if len(whole.level) > 40_000:
-            rows = np.union1d(np.arange(0, len(whole.level), len(whole.level) // 20_000), self._farthest)
+        theta = self.link.start(whole)
+        if len(whole.y) > 40_000:
+            rows = np.union1d(np.arange(0, len(whole.y), len(whole.y) // 20_000), self._farthest)
             factor = whole.weight.sum() / whole.weight[rows].sum()
             few = whole.take(rows)._replace(
                 weight=whole.weight[rows] * np.where(np.isin(rows, self._farthest), 1, factor)

@@ -96,3 +96,28 @@ class Prior:
         pull = np.maximum(DF * (of_intercepts - 1 / scale), least_pull)
         of_slopes = (DF + layout.blocks) / (DF * self._slope_scales + slopes) + pull * self._widening
         return np.tile(np.hstack([of_intercepts.repeat(layout.intercepts, axis=1), of_slopes]), layout.blocks)
+
+
+class WithDispersion(Prior):
+    """The last parameter is the log of a dispersion, whose inverse square root is exponential with mean 1."""
+
+    def __init__(self, layout: Layout, rows: int, counts: Array, rarest: Array) -> None:
+        super().__init__(layout, rows, counts, rarest)
+        self._others = Prior(layout, rows, counts, rarest)
+        self.size += 1
+
+    def log_density(self, theta: Array) -> Array:
+        return self._others.log_density(theta[:, :-1]) - np.exp(-theta[:, -1] / 2) - theta[:, -1] / 2
+
+    def gradient(self, theta: Array) -> tuple[Array, Array]:
+        own = (np.exp(-theta[:, -1:] / 2) - 1) / 2
+        return self.log_density(theta), np.hstack([self._others.gradient(theta[:, :-1])[1], own])
+
+    def curvature(self, theta: Array) -> tuple[float, Array, Array]:
+        [value], [gradient] = self.gradient(theta[None])
+        precisions = np.diag(self._others.curvature(theta[:-1])[2])
+        # Where the data look Poisson nothing bends the tail, so a little is added to keep Newton's steps short.
+        return float(value), gradient, np.diag(np.append(precisions, np.exp(-theta[-1] / 2) / 4 + 0.02))
+
+    def without_a_row(self, theta: Array, shift: Array, stretch: Array, counts: Array, rarest: Array) -> Array:
+        return self._others.without_a_row(theta[:, :-1], shift, stretch, counts, rarest)

@@ -21,6 +21,11 @@ class Draws(NamedTuple):
     theta: Array
     weights: Array
 
+    @property
+    def flat(self) -> Array:
+        """The parameters, with a row for each draw."""
+        return self.theta.reshape(-1, self.theta.shape[2])
+
 
 class Sampler:
     """Each stage doubles the draws so far."""
@@ -39,6 +44,10 @@ class Sampler:
             theta = self.coordinates.bound(free)[0]
             self._drawn.append(Draws(theta.reshape(CHAINS, -1, theta.shape[1]), weights.reshape(CHAINS, -1)))
         return self._drawn[number]
+
+    def so_far(self, stages: int) -> Draws:
+        theta, weights = zip(*map(self.stage, range(stages)), strict=True)
+        return Draws(np.concatenate(theta, axis=1), np.concatenate(weights, axis=1))
 
     def _draw(self, each: int) -> tuple[Array, Array]:
         raise NotImplementedError
@@ -113,7 +122,7 @@ class Hamiltonian(Sampler):
     def __init__(self, posterior: Posterior, coordinates: Coordinates) -> None:
         super().__init__(posterior, coordinates)
         # With few rows a step costs mostly Python's overhead, so each chain is several walkers.
-        rows = len(posterior.sample.level)
+        rows = len(posterior.sample.y)
         self.walkers = CHAINS * (8 if rows <= 64 else 2 if rows <= 256 else 1)
         self.stages = 12 if rows <= 64 else 10
         self.step = posterior.size**-0.25
