@@ -13,12 +13,24 @@ from typing import TYPE_CHECKING
 from bayescli.errors import BayesError, ImpossibleData
 
 __version__ = "0.2.0"
-__all__ = ["BayesError", "ImpossibleData", "Model", "Result", "check", "decide", "load", "predict", "score", "update"]
+__all__ = [
+    "BayesError",
+    "ImpossibleData",
+    "Model",
+    "Result",
+    "check",
+    "decide",
+    "load",
+    "predict",
+    "score",
+    "simulate",
+    "update",
+]
 
 if TYPE_CHECKING:
     from bayescli.api.models import Model
     from bayescli.api.result import Result
-    from bayescli.api.verbs import check, decide, load, predict, score, update
+    from bayescli.api.verbs import check, decide, load, predict, score, simulate, update
 else:
 
     def __getattr__(name):

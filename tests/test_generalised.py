@@ -341,3 +341,23 @@ def test_the_samples_give_the_published_ratios(bayes):
     expected = {"class=2nd vs 1st": -1.018, "class=3rd vs 1st": -1.778, "sex=male vs female": -2.420}
     assert {name: found[name] for name in expected} == close(expected, 0, 0.02)
     assert bayes.json("update", "example:poisson")["coefficients"][1]["ratio"] == close(1.43, 0.01)
+
+
+@every_model
+def test_a_curve_in_calendar_years_is_kept(bayes, kind):
+    year = np.arange(2000, 2021).repeat(30)
+    y = simulate(kind, np.random.default_rng(9), 1.5 - 0.02 * (year - 2010) ** 2)
+    rows(year=year, y=y)
+    a, b, c, log_dispersion = likeliest(kind, np.vander((year - 2010) / 10, 3), y)
+    path = model(kind, ["year", "year^2"])
+    for at in (-0.9, 0):
+        expected = distribution(kind, a * at**2 + b * at + c, log_dispersion).pmf(0)
+        assert bayes.prediction(path, "--at", f"year={2010 + 10 * at}")["probabilities"]["0"] == close(
+            expected, 0, 0.02
+        )
+    assert bayes.json("update", path)["coefficients"][2]["estimate"] == close(a / 100, 0.03)
+
+
+def test_a_frequency_table_without_its_empty_cells(bayes):
+    write("rows.csv", "x,y,units,percent\n1,1,3,2.5\n1,0,9,7.5\n2,1,6,5.1\n2,0,7,6.2\n3,1,8,7\n3,0,2,1\n4,1,5,4.4\n")
+    assert "--count-column 'units'" in bayes.error("update", model("logistic"))

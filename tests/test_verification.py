@@ -146,3 +146,24 @@ def test_misfit_of_counts_and_of_many_rare_outcomes(bayes):
     path = spec({"parameters": {"n": {"values": [5000, 6000]}}, "likelihood": "discrete_uniform(1, n)"})
     rolls = write("rolls.txt", "\n".join(map(str, np.random.default_rng(1).integers(1, 6001, 9000))))
     assert not bayes.json("update", path, "--data-file", rolls)["misfit"]
+
+
+def test_misfit_of_a_few_counts_far_in_a_tail(bayes):
+    path = spec({"hypotheses": {"a": {"likelihood": "binomial(100, 0.5)"}, "b": {"likelihood": "binomial(100, 0.9)"}}})
+    assert [bayes.json("update", path, "-d", data)["misfit"] for data in ("20,22,19", "5", "38,60,45")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_what_counts_as_all_else(bayes):
+    def run(text, outcomes):
+        return bayes.run(
+            "score", "--forecasts", write("f.csv", text), "--column", "y", "--outcomes", outcomes, "--json"
+        )
+
+    assert "f.csv:3: 'Y' may or may not be 'yes'" in run("p,y\n0.9,yes\n0.8,Y\n", "yes=p").err
+    assert "0 and 0.5 all count as not 1" in run("p,y\n0.9,1\n0.8,0\n0.1,0.5\n", "1=p").err
+    assert run("p,y\n0.9,True\n0.8,False\n", "1=p") == run("p,y\n0.9,1\n0.8,0\n", "1=p")
+    assert "--count-column 'n'" in run("p,y,n\n0.1,0,90\n0.1,1,10\n0.9,0,10\n0.9,1,90\n", "1=p").err

@@ -9,7 +9,8 @@ from bayescli.api.options import CUTTING, Options
 from bayescli.api.session import Session
 from bayescli.data.files import Origin, display_name
 from bayescli.data.forecasts import ForecastFile
-from bayescli.engine.score_totals import Membership, ScoreTotals
+from bayescli.engine.membership import Membership
+from bayescli.engine.score_totals import ScoreTotals
 from bayescli.engine.scores import Predicted, differing_outcomes, same_order
 from bayescli.errors import BayesError
 from bayescli.lazy import Array, np

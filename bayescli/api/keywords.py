@@ -41,11 +41,16 @@ class DataKeywords(SpecKeywords, total=False):
     levels: str | Iterable[Scalar]
     cuts: str | Iterable[Scalar]
     leakage: Literal["keep", "fold", "truncate"]
+
+
+class ReportKeywords(DataKeywords, total=False):
     digits: int
     fractions: bool
+    show: str | Sequence[str]
+    blank: bool
 
 
-class ShowingKeywords(DataKeywords, total=False):
+class ShowingKeywords(ReportKeywords, total=False):
     top: int | Literal["all"]
     explain: bool
     tree: bool
@@ -78,7 +83,7 @@ class PredictKeywords(ShowingKeywords, total=False):
     cases: Table
 
 
-class DecideKeywords(DataKeywords, total=False):
+class DecideKeywords(ReportKeywords, total=False):
     at: Case
     cases: Table
     by: str | int
@@ -92,7 +97,7 @@ class DecideKeywords(DataKeywords, total=False):
     vary: str
 
 
-class ScoreKeywords(DataKeywords, total=False):
+class ScoreKeywords(ReportKeywords, total=False):
     test: Table
     folds: int
     loo: bool
@@ -101,6 +106,17 @@ class ScoreKeywords(DataKeywords, total=False):
     from_odds: bool
     by: str | int
     interval: Scalar
+
+
+class SimulateKeywords(DataKeywords, total=False):
+    n: int
+    seed: int
+    given: Scalar
+    experiment: str
+    by: str | int
+    groups: int | str | Sequence[Scalar]
+    at: Case | Sequence[Case]
+    cases: Table
 
 
 def options_of(verb: str, keywords: Mapping[str, Any], allowed: Iterable[str]) -> Options:
@@ -118,6 +134,7 @@ def options_of(verb: str, keywords: Mapping[str, Any], allowed: Iterable[str]) -
             raise error.at(name) from None
     if isinstance(values.get("data"), Frame):
         values["data_file"] = [values.pop("data"), *values.get("data_file", ())]
+    values["given_hypothesis"] = values.pop("given", None)
     return Options(**values)
 
 
@@ -221,7 +238,9 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "next": _sizes,
     "depth": _whole(1, limits.DEPTH),
     "folds": _whole(2),
+    "n": _whole(1, limits.SIMULATED),
+    "seed": _whole(0),
     **dict.fromkeys(("missing", "query"), _several(text_of)),
-    **dict.fromkeys(("levels", "cuts", "sequence", "quantiles"), _text_or_list),
-    **dict.fromkeys(("header", "fractions", "explain", "tree", "hdi", "steps", "loo", "from_odds"), _flag),
+    **dict.fromkeys(("levels", "cuts", "sequence", "quantiles", "show", "groups"), _text_or_list),
+    **dict.fromkeys(("header", "fractions", "explain", "tree", "hdi", "steps", "loo", "from_odds", "blank"), _flag),
 }

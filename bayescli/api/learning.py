@@ -114,3 +114,19 @@ def view_of(spec: Spec, options: Options, audience: Audience) -> View:
     if len(cases) > 1:
         raise BayesError("this is about one case", "Give --at once, or use bayes predict.")
     return view._replace(case=case_of(cases, 0))
+
+
+def cases_asked(spec: Spec, options: Options, predictors: list[str], reading: Reading) -> Observations | None:
+    """Those of `--at` or `--cases`, one of which a spec with predictors needs."""
+    own = spec.columns.predictors
+    if options.at and options.cases is not None:
+        raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
+    if own and not options.at and options.cases is None:
+        raise BayesError(
+            "there is no case to predict", f"Give --at {','.join(f'{name}=...' for name in own)}, or --cases FILE."
+        )
+    if options.cases is None or not own:
+        return cases_of(spec, options, predictors)
+    from bayescli.data.rows import read_predictors
+
+    return read_predictors(options.cases, reading, {name: name in spec.columns.texts for name in own})

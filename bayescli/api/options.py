@@ -8,6 +8,7 @@ from bayescli.data.files import Origin
 from bayescli.engine.summary import IntervalKind
 from bayescli.errors import BayesError, listed, quoted
 from bayescli.results.view import Audience, View
+from bayescli.spec.labels import Labels
 from bayescli.spec.nodes import Node
 from bayescli.spec.numbers import label_number
 from bayescli.spec.types import FileOptions
@@ -61,6 +62,8 @@ class Options(NamedTuple):
     interval: str | None = None
     hdi: bool = False
     quantiles: str | Sequence[str] | None = None
+    show: str | Sequence[str] | None = None
+    blank: bool = False
     digits: int | None = None
     fractions: bool = False
     steps: bool | None = None
@@ -76,6 +79,11 @@ class Options(NamedTuple):
     experiment: str | None = None
     at: Sequence[str | Mapping[str, str]] | None = None
     cases: Origin | None = None
+    n: int | None = None
+    seed: int | None = None
+    given_hypothesis: str | None = None
+    groups: str | Sequence[str] | None = None
+
     test: Origin | None = None
     folds: int | None = None
     loo: bool = False
@@ -90,7 +98,7 @@ class Options(NamedTuple):
         for name in names:
             value = getattr(self, name)
             if value is not None and (value is not False or name in _SWITCHES):
-                flags.append(("--no-" if value is False else "--") + name.replace("_", "-"))
+                flags.append(("--no-" if value is False else "--") + name.removesuffix("_hypothesis").replace("_", "-"))
         return flags
 
     def refuse(self, why: str, *names: str) -> None:
@@ -134,7 +142,21 @@ class Options(NamedTuple):
             self.odds,
             self.query or (),
             against=self.against,
+            show=self.tables(),
+            blank=self.blank,
         )
+
+    def tables(self) -> list[str]:
+        names = self.show.split(",") if isinstance(self.show, str) else self.show or ()
+        return [name.strip().lower() for name in names]
+
+    def check_tables(self, verb: str) -> None:
+        for name in self.tables():
+            from bayescli.report.choosing import NAMES
+
+            if name not in NAMES[verb]:
+                error = Labels(NAMES[verb], "table").unknown(name)
+                raise BayesError(error.found, f"Use {listed(NAMES[verb], 'or', 30)}.", "--show")
 
     def _top(self) -> int | None:
         if self.top is None:

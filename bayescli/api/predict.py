@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from bayescli import limits
-from bayescli.api.learning import cases_of, check_file_options, learned
+from bayescli.api.learning import cases_asked, check_file_options, learned
 from bayescli.api.models import Answer, Model
 from bayescli.api.options import (
     AHEAD,
@@ -21,7 +21,6 @@ from bayescli.api.options import (
 )
 from bayescli.api.session import Session
 from bayescli.data.future import results_to_count, sequence_of
-from bayescli.data.reading import Reading
 from bayescli.data.vocabulary import Vocabulary
 from bayescli.engine.beliefs.base import Belief
 from bayescli.engine.hypotheses import groups_in
@@ -58,26 +57,13 @@ def predict(session: Session, models: Sequence[Model], options: Options, audienc
         options.refuse(ONLY_WITH_PREDICTORS, "at", "cases")
     found: list[Prediction] = []
     for model, spec, learner in zip(models, specs, learners, strict=True):
-        found += _of_one(model.name, learner, _cases(spec, options, predictors, reading), options, view, session.note)
+        found += _of_one(
+            model.name, learner, cases_asked(spec, options, predictors, reading), options, view, session.note
+        )
     record = Predictions(view, title, description, found)
     _check_shown(options, record.predictions)
     known = [model._replace(earlier=earlier) for model, earlier in zip(models, earliers, strict=True)]
     return Answer(record, lambda other: record._replace(view=options.view(other)), known)
-
-
-def _cases(spec: Spec, options: Options, predictors: list[str], reading: Reading) -> Observations | None:
-    own = spec.columns.predictors
-    if options.at and options.cases is not None:
-        raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
-    if own and not options.at and options.cases is None:
-        raise BayesError(
-            "there is no case to predict", f"Give --at {','.join(f'{name}=...' for name in own)}, or --cases FILE."
-        )
-    if options.cases is None or not own:
-        return cases_of(spec, options, predictors)
-    from bayescli.data.rows import read_predictors
-
-    return read_predictors(options.cases, reading, {name: name in spec.columns.texts for name in own})
 
 
 def _of_one(

@@ -14,7 +14,7 @@ from bayescli.errors import BayesError, listed
 from bayescli.lazy import logarithms_of_zero
 from bayescli.render import json
 from bayescli.render.numbers import Style
-from bayescli.results.view import Audience
+from bayescli.results.view import Audience, View
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,6 +50,9 @@ class Result:
         text = json.render(report.document_of(answer.record, notes), style.fractions, indent=False)
         for name, value in (("_answer", answer), ("_fields", {}), ("_json", text), ("_style", style)):
             object.__setattr__(self, name, value)
+        if getattr(answer.record, "view", View()).show:
+            # A table that is not there is an error now, and not when the result is printed.
+            repr(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. It is yours to change."""
@@ -76,14 +79,19 @@ class Result:
 
         return self._written(latex.render)
 
-    def plot(self) -> Figure:
+    def to_beamer(self) -> str:
+        from bayescli.render import beamer
+
+        return self._written(beamer.render, _READER._replace(slides=True))
+
+    def plot(self, panel: str | None = None) -> Figure:
         """What `--plot` draws. It needs matplotlib, the extra `plot`."""
         with library_call():
             try:
                 from bayescli.render import plot
             except ModuleNotFoundError as error:
                 raise BayesError("a plot needs matplotlib", "Install it beside bayescli.") from error
-            figure = report.figure_of(self._answer.again(Audience(figure=True)), lambda _: None)
+            figure = report.figure_of(self._answer.again(Audience(figure=True)), lambda _: None, panel)
             return plot.drawn(figure, self._style)
 
     def __getattr__(self, name: str) -> Any:
@@ -124,12 +132,12 @@ class Result:
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
 
-    def _written(self, render: Callable[..., Iterator[str]]) -> str:
+    def _written(self, render: Callable[..., Iterator[str]], audience: Audience = _READER) -> str:
         from bayescli.report.blocks import Text
 
         with library_call():
             notes = [Text((f"note: {note}",)) for note in self.notes]
-            return "\n".join(render([*report.blocks_of(self._answer.again(_READER)), *notes], self._style))
+            return "\n".join(render([*report.blocks_of(self._answer.again(audience)), *notes], self._style))
 
     def _models(self, most: int | None = None) -> list[Model]:
         models = list(self._answer.models)

@@ -20,6 +20,7 @@ class Session:
     def __init__(self) -> None:
         self.inputs: list[Origin] = []
         self._notes: dict[str, None] = {}
+        self._shared: dict[str, list[bytes]] | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -38,12 +39,16 @@ class Session:
             raise BayesError("standard input cannot give two things", remedy)
         self.inputs.append(origin)
 
+    def share_files(self) -> None:
+        """Several specs will each ask for the same reading."""
+        self._shared = {}
+
     def reading(self, options: Options, readers: int = 1, live: bool = False) -> Reading:
         """For so many specs, which each read every file."""
         files = [each for each in (*(options.data_file or ()), options.cases, options.test) if each is not None]
-        for origin in files:
+        for origin in files if not self._shared else ():
             self.claim(origin)
-        kept: dict[str, list[bytes]] | None = {} if readers > 1 else None
+        kept: dict[str, list[bytes]] | None = {} if readers > 1 else self._shared
         return Reading(self.note, self.report_progress, options.file_options(), kept, bool(files), live, live)
 
 

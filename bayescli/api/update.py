@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from copy import copy
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bayescli import limits
@@ -11,17 +10,13 @@ from bayescli.api.learning import Sources, check_file_options, learned, sources_
 from bayescli.api.models import Answer, Earlier, Model
 from bayescli.api.options import NO_PROBABILITIES, NOT_WHEN_CONTINUOUS, NOT_WITH_PREDICTORS, SUMMARISING, Options
 from bayescli.api.session import Session
-from bayescli.api.steps import SHORT, Parting, Portion, in_order, portions
-from bayescli.data.files import STDIN, display_name
-from bayescli.data.sources import Source, typed
-from bayescli.data.vocabulary import Vocabulary
+from bayescli.api.steps import SHORT, Parting, in_order, portions
 from bayescli.engine.questions.formulas import Query, Reader
 from bayescli.engine.questions.learn import Learner, placed
 from bayescli.engine.questions.update import Account
 from bayescli.errors import BayesError, Inaccurate, Note, quoted
-from bayescli.results.update import Step, Updated
+from bayescli.results.update import Updated
 from bayescli.results.view import Audience, View
-from bayescli.spec.nodes import Node
 from bayescli.spec.observations import tallied
 from bayescli.spec.types import Change, Spec
 
@@ -46,7 +41,7 @@ def update(session: Session, model: Model, options: Options, audience: Audience)
 
         check_file_options(options, [model])
         return groups.update(session, model, options, audience)
-    learner, view, sources = _begin(session, model, options, audience)
+    learner, view, sources = begin(session, model, options, audience)
     size = learner.prior.size if learner.prior.listed else 1
     parts = 128 if size < 100_000 else 16
     if learner.prior.tolerance:
@@ -87,7 +82,7 @@ def stream(session: Session, model: Model, options: Options) -> Iterator[Lines]:
     """The inputs are opened at once, and read as the lines are asked for."""
     from bayescli.engine.questions.stream import Stream
 
-    learner, view, sources = _begin(session, model, options, Audience(), live=True)
+    learner, view, sources = begin(session, model, options, Audience(), live=True)
     claims = _queries(learner, view)
     for each in claims:
         if not each.is_claim:
@@ -109,35 +104,6 @@ def stream(session: Session, model: Model, options: Options) -> Iterator[Lines]:
         learner.note_doubts(session.note)
 
     return lines(Stream(learner, claims, view, session.note))
-
-
-class Lesson:
-    """An update whose last source is typed a line at a time. A line that is refused changes nothing."""
-
-    def __init__(self, session: Session, model: Model, options: Options, audience: Audience) -> None:
-        assert isinstance(model.spec, Spec)
-        learner, view, sources = _begin(session, model, options, audience)
-        options.require_exact(learner.belief.exact)
-        self._session = session
-        self._vocabulary = Vocabulary(model.spec)
-        self._account = Account(model.spec, learner, view, session.note)
-        self._taken: list[Portion] = []
-        self.outcomes = list(self._vocabulary.labels().labels)
-        self.opening = self._account.opening
-        self.first_steps = self._take(sources.every[:-1])
-
-    def take(self, line: str, number: int) -> list[Step]:
-        source = typed([Node(line, display_name(STDIN), number)], self._vocabulary)
-        copy(self._account.learner).learn(source.counts())
-        return self._take([source])
-
-    def result(self) -> Updated:
-        return self._account.result(in_order(self._taken))
-
-    def _take(self, sources: Sequence[Source]) -> list[Step]:
-        more = portions(sources, None, self._session.note, limits.STEPS, Parting(), SHORT)
-        self._taken += more
-        return [self._account.step(portion.seen) for portion in more]
 
 
 def saved(session: Session, model: Model, options: Options) -> str:
@@ -165,7 +131,7 @@ def _queries(learner: Learner, view: View) -> list[Query]:
         return [Reader(learner.spec, learner.prior, case=view.case).query(text) for text in view.queries]
 
 
-def _begin(
+def begin(
     session: Session, model: Model, options: Options, audience: Audience, live: bool = False
 ) -> tuple[Learner, View, Sources]:
     check_file_options(options, [model])

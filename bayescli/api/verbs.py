@@ -11,6 +11,7 @@ from bayescli.api.keywords import (
     DecideKeywords,
     PredictKeywords,
     ScoreKeywords,
+    SimulateKeywords,
     SpecKeywords,
     UpdateKeywords,
     options_of,
@@ -38,15 +39,15 @@ def load(spec: SpecLike) -> Model:
         return model._replace(folder=os.path.abspath(model.folder) if _has_own_file(model) else model.folder)
 
 
-def update(spec: SpecLike, **keywords: Unpack[UpdateKeywords]) -> Result:
-    """What should I believe now? For a model with predictors: what was fitted?
+def update(*specs: SpecLike | Sequence[SpecLike], **keywords: Unpack[UpdateKeywords]) -> Result:
+    """What should I believe now? For a model with predictors: what was fitted? Several specs stand side by side.
 
     >>> update("example:coins", data="H").posterior["A"]
     0.4
     """
-    from bayescli.api.update import update as ask
+    from bayescli.api.several import update_each as ask
 
-    return _call("update", [spec], keywords, UpdateKeywords, of_one(ask), most=1)
+    return _call("update", specs, keywords, UpdateKeywords, ask)
 
 
 def predict(*specs: SpecLike | Sequence[SpecLike], **keywords: Unpack[PredictKeywords]) -> Result:
@@ -82,6 +83,17 @@ def score(*specs: SpecLike | Sequence[SpecLike], **keywords: Unpack[ScoreKeyword
     return _call("score", specs, keywords, ScoreKeywords, ask)
 
 
+def simulate(spec: SpecLike, **keywords: Unpack[SimulateKeywords]) -> Result:
+    """What might the data look like? It draws a truth from the present belief, and then observations from that.
+
+    >>> simulate("example:coins", given="C", n=3, seed=1).truth["hypothesis"]
+    'C'
+    """
+    from bayescli.api.simulate import simulate as ask
+
+    return _call("simulate", [spec], keywords, SimulateKeywords, of_one(ask), most=1)
+
+
 def check(*specs: SpecLike | Sequence[SpecLike], **keywords: Unpack[SpecKeywords]) -> Result:
     """Is this spec valid, with the data that it holds? Its problems are listed in the result, and not raised.
 
@@ -100,6 +112,7 @@ def _call(
 ) -> Result:
     with library_call():
         options, session = options_of(verb, keywords, allowed.__annotations__), Session()
+        options.check_tables(verb)
         session.may_draw_later = True
         given = _given(specs, most)
         models = open_models(session, given if options.forecasts else _some(given), options)

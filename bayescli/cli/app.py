@@ -22,7 +22,7 @@ from bayescli.cli.writing import output_failure
 from bayescli.errors import BayesError
 from bayescli.lazy import logarithms_of_zero
 
-VERBS = ("update", "predict", "decide", "score", "check", "example", "schema")
+VERBS = ("update", "predict", "decide", "score", "simulate", "check", "example", "schema")
 _HELP = """Bayes tables and predictive probabilities.
 
 A spec is a model, data updates it, and each verb asks it one question.
@@ -34,6 +34,9 @@ Try:
 
 
 def run(arguments: Sequence[str]) -> None:
+    if arguments and (arguments[0].startswith("example:") or arguments[0].endswith((".yaml", ".yml"))):
+        complain(BayesError("a verb comes first", f"Write: bayes update {' '.join(arguments)}"))
+        sys.exit(2)
     try:
         # Left to fetch the arguments itself, typer on Windows expands $$, ~ and variables, even in quoted data.
         build(arguments)(arguments, prog_name="bayes")

@@ -2,15 +2,17 @@
 
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from bayescli.api.update import Lesson
+from bayescli.api.lesson import Lesson
 from bayescli.cli.messages import complain, is_terminal
 from bayescli.cli.output import Output
 from bayescli.cli.session import Command
 from bayescli.errors import BayesError, listed
+from bayescli.report.blocks import Block, Text
+from bayescli.report.choosing import chosen
 from bayescli.report.tables.steps import predictive_blocks, step_blocks
 from bayescli.report.tables.update import closing_blocks, opening_blocks, prior_blocks
 from bayescli.results.update import Step
@@ -22,24 +24,41 @@ def converse(session: Command, out: Output, lesson: Lesson) -> None:
     session.go_live()
     opening, view = lesson.opening, lesson.opening.view
 
+    def write(blocks: Iterable[Block]) -> None:
+        out.write([out.rendered(chosen(blocks, view))])
+
     def show(steps: Sequence[Step]) -> None:
         if steps:
-            out.write([out.rendered([*step_blocks(steps, view), *predictive_blocks(steps[-1].after, view, steps[-1])])])
+            write([*step_blocks(steps, view), *predictive_blocks(steps[-1].after, view, steps[-1])])
+
+    def undo() -> None:
+        gone, last = lesson.undo()
+        write([Text((f"Took back {gone}.",), strong=True)])
+        if last:
+            show([last])
+        else:
+            write(predictive_blocks(opening.prior, view))
 
     first = next(iter(lesson.first_steps), None)
-    out.write([out.rendered([*opening_blocks(opening), *predictive_blocks(opening.prior, view, coming=first)])])
+    write([*opening_blocks(opening), *predictive_blocks(opening.prior, view, coming=first)])
     show(lesson.first_steps)
     ending = "Ctrl-Z then Enter" if sys.platform == "win32" else "Ctrl-D"
-    print(f"\nType {listed(lesson.outcomes, 'or', 4) or 'a number'}. {ending} finishes.", file=sys.stderr)
+    print(
+        f"\nType {listed(lesson.outcomes, 'or', 4) or 'a number'}; undo takes one back. {ending} finishes.",
+        file=sys.stderr,
+    )
     for number, line in enumerate(_typed_lines(), 1):
         try:
-            show(lesson.take(line.strip(), number) if line.strip() else [])
+            if lesson.is_undo(line.strip()):
+                undo()
+            elif line.strip():
+                show(lesson.take(line.strip(), number))
         except BayesError as error:
             complain(error)
     print(file=sys.stderr)
     updated = lesson.result()
     out.draw(updated)
-    out.write([out.rendered([*(() if updated.steps else prior_blocks(updated)), *closing_blocks(updated)])])
+    write([*(() if updated.steps else prior_blocks(updated)), *closing_blocks(updated)])
 
 
 def _typed_lines() -> Iterator[str]:

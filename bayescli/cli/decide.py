@@ -47,7 +47,7 @@ def decide(
     Example:
       bayes decide example:next_test --data exam=abnormal
     """
-    out = Output(session, writing, figures)
+    out = Output(session, writing, figures, "decide")
     options = options_of(
         data, looking, cutting, figures, at=at, explain=explain, set=settings, vary=vary, by=by, cases=cases
     )

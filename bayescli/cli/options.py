@@ -7,7 +7,7 @@ from typer import Argument, Option
 from bayescli import limits
 from bayescli.api.options import Options
 
-Format = Literal["table", "json", "jsonl", "csv", "markdown", "latex", "spec"]
+Format = Literal["table", "json", "jsonl", "csv", "markdown", "latex", "beamer", "spec"]
 _SPEC = "A YAML file, example:NAME, or - for standard input (the default in a pipe)."
 OneSpec = Annotated[str | None, Argument(metavar="SPEC", help=_SPEC, show_default=False)]
 Specs = Annotated[list[str] | None, Argument(metavar="SPEC...", help=_SPEC, show_default=False)]
@@ -95,9 +95,14 @@ class Figures(NamedTuple):
         bool, Option("--fractions", help="Exact fractions, where the problem is small and rational.")
     ] = False
     plot: Annotated[str | None, Option(metavar="PATH", help="Also draw a figure: .png, .svg or .pdf.")] = None
+    panel: Annotated[str | None, Option(metavar="NAME", help="Draw only this panel of it.")] = None
+    show: Annotated[str | None, Option(metavar="LIST", help="Only these tables: bayes,odds.")] = None
+    blank: Annotated[bool, Option("--blank", help="A worksheet: only the given numbers are filled in.")] = False
 
 
 def options_of(*groups: NamedTuple, **others: Any) -> Options:
-    """What the library is to be told. `--plot` is the command's own."""
-    given = {name: value for group in groups for name, value in group._asdict().items() if name != "plot"}
+    """What the library is to be told. `--plot` and `--panel` are the command's own."""
+    given = {
+        name: value for group in groups for name, value in group._asdict().items() if name not in ("plot", "panel")
+    }
     return Options(**given, **others)

@@ -1,6 +1,7 @@
 """Where results go, and in what format."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -37,8 +38,9 @@ _SUFFIXES = {
 _IMAGES = ("png", "svg", "pdf")
 # Suffixes that promise a format which is not written here, and how to get it.
 _NOT_WRITTEN = {
+    "pptx": "For slides, give --format beamer and a .tex file, and run pdflatex on it.",
     "pdf": "Write a .tex file and run pdflatex on it. For a figure, give --plot a .pdf file.",
-    "html htm docx doc odt rtf pptx epub": "Write a .md file and convert it, as with: pandoc FILE.md -o FILE.{suffix}",
+    "html htm docx doc odt rtf epub": "Write a .md file and convert it, as with: pandoc FILE.md -o FILE.{suffix}",
     "xlsx xls ods tsv parquet": "Write a .csv file, which a spreadsheet or a data frame can open and save as that.",
     "png svg jpg jpeg gif webp tif tiff eps": "For a figure, give --plot a .png, .svg or .pdf file.",
     "gz bz2 xz zst zip": "Choose a --format, and pipe the output to a program that compresses it.",
@@ -72,18 +74,20 @@ def _how_to_get_matplotlib() -> str:
 
 
 class Output:
-    def __init__(self, session: Command, writing: Writing, figures: Figures | None = None) -> None:
+    def __init__(self, session: Command, writing: Writing, figures: Figures | None = None, verb: str = "") -> None:
         figures = figures or Figures()
         if writing.json and writing.format not in (None, "json"):
             raise BayesError(f"--json and --format {writing.format} disagree", "Give one of them.")
         self.session = session
         self.path = None if writing.output == STDIN else writing.output
         self.format = "json" if writing.json else writing.format or _SUFFIXES.get(_suffix(self.path), "table")
-        self.for_people = self.format in ("table", "markdown", "latex")
+        self.for_people = self.format in ("table", "markdown", "latex", "beamer")
         self.for_documents = self.format in ("json", "jsonl")
         self.style = Style(figures.digits, figures.fractions)
         self.plot = figures.plot
-        self.audience = Audience(self.for_people, not self.for_documents, self.plot is not None)
+        self.audience = Audience(
+            self.for_people, not self.for_documents, self.plot is not None, self.format == "beamer"
+        )
         self._figures = figures
         self._shown = False
         if self.path is not None:
@@ -94,6 +98,14 @@ class Output:
             session.note("--digits is for people; JSON always has full precision")
         if self.plot is not None:
             self._check_plot(self.plot)
+        elif figures.panel is not None:
+            raise BayesError("--panel picks a part of the plot, and there is none", "Give --plot too.")
+        choices = Options(show=figures.show, blank=figures.blank)
+        choices.check_tables(verb)
+        if not self.for_people:
+            choices.refuse("is for reading: use it with --format table, markdown, latex or beamer", "show", "blank")
+        if figures.blank:
+            self.refuse_plot("would give a worksheet's answers away")
 
     def without_spec(self, why: str) -> None:
         if self.format == "spec":
@@ -109,7 +121,7 @@ class Output:
 
     def refuse_reasoning(self, options: Options) -> None:
         if not self.for_people:
-            options.refuse("is for reading: use it with --format table, markdown or latex", "explain", "tree")
+            options.refuse("is for reading: use it with --format table, markdown, latex or beamer", "explain", "tree")
 
     def report(self, record: object) -> None:
         """One of the records in `bayescli.results`, in the format that was asked for."""
@@ -150,8 +162,19 @@ class Output:
     def rendered(self, blocks: Iterable[Block]) -> bytes:
         if self.format == "table":
             return self._for_the_terminal(blocks)
-        pieces = import_module(f"bayescli.render.{self.format}").render(blocks, self.style)
+        more = {"picture": self._picture()} if self.format == "beamer" else {}
+        pieces = import_module(f"bayescli.render.{self.format}").render(blocks, self.style, **more)
         return "\n".join(pieces).encode()
+
+    def _picture(self) -> str | None:
+        """The plot's path as slides can include it."""
+        if self.plot is None:
+            return None
+        path = os.path.relpath(self.plot, os.path.dirname(self.path or "") or ".").replace(os.sep, "/")
+        if re.fullmatch(r"[\w./ -]+\.(pdf|png)", path, re.ASCII):
+            return path
+        self.session.note("the slides leave out the plot; LaTeX needs a .pdf or .png file with a plain name")
+        return None
 
     def _for_the_terminal(self, blocks: Iterable[Block]) -> bytes:
         from bayescli.render import terminal
@@ -184,7 +207,7 @@ class Output:
         from bayescli.render import plot
 
         self.check_targets()
-        figure = report.figure_of(record, self.session.note)
+        figure = report.figure_of(record, self.session.note, self._figures.panel)
         save(self.plot, [plot.render(figure, _suffix(self.plot), self.style, self.session.note)])
 
     def check_targets(self) -> None:

@@ -54,7 +54,7 @@ def predict(
       bayes predict example:coins --data H --next 4 --of H
       bayes predict example:linear example:ordinal --at sat=400,hgpa=1
     """
-    out = Output(session, writing, figures)
+    out = Output(session, writing, figures, "predict")
     options = options_of(data, ahead, showing, cutting, figures, at=at, cases=cases, set=settings, vary=vary, by=by)
     models = session.models(specs, options)
     if vary is not None:

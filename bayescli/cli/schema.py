@@ -15,7 +15,7 @@ def schema(
     session: Command,
     *,
     of: Annotated[
-        Literal["spec", "update", "step", "predict", "prediction", "decide", "score", "check"],
+        Literal["spec", "update", "step", "predict", "prediction", "decide", "score", "simulate", "check"],
         Argument(help="Specs, a verb's JSON, or one line of update's or predict's JSON Lines."),
     ] = "spec",
     output: Annotated[str | None, Option("--output", "-o", metavar="PATH", help="Write here.")] = None,

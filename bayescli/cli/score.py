@@ -47,7 +47,7 @@ def score(
       bayes score example:coins example:coin_bias --data HHTHHHTH
       bayes score --forecasts games.csv --column won --outcomes 1=prob
     """
-    out = Output(session, writing, figures)
+    out = Output(session, writing, figures, "score")
     out.without_spec("saves a belief, and scoring ends with none")
     options = options_of(
         holding,

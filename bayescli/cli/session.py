@@ -1,6 +1,7 @@
 """One run of the command, which shows its progress and its notes."""
 
 import os
+import re
 import sys
 
 from bayescli.api.models import Model, open_models
@@ -40,6 +41,15 @@ class Command(Session):
         self._said = len(self.notes)
 
     def models(self, paths: list[str] | None, options: Options) -> list[Model]:
+        for path in (path for path in paths or () if path != STDIN and ":" not in path and not os.path.lexists(path)):
+            from bayescli.data.samples import samples
+
+            if path.removesuffix(".yaml") in samples():
+                remedy = f"For the sample of that name, write example:{path.removesuffix('.yaml')}."
+                raise BayesError("there is no such file", remedy, path)
+            if paths and path != paths[0] and re.fullmatch(r"[\w=,-]+|[\d./]+", path):
+                typed = ",".join(each.strip(",") for each in (*(options.data or ()), *paths[1:]))
+                raise BayesError("there is no such file", f"If it is a datum, write --data {typed}.", path)
         return open_models(self, spec_paths(paths), options)
 
 

@@ -1,7 +1,9 @@
 """`bayes update`."""
 
 import os
+import shutil
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Option
@@ -10,16 +12,30 @@ from bayescli.api import update as api
 from bayescli.api.models import Model, of_one
 from bayescli.api.options import SHOWING, SUMMARISING, Options
 from bayescli.cli.messages import is_terminal
-from bayescli.cli.options import At, By, Cases, Cutting, Data, Figures, OneSpec, Set, Showing, Vary, Writing, options_of
+from bayescli.cli.options import (
+    At,
+    By,
+    Cases,
+    Cutting,
+    Data,
+    Figures,
+    Set,
+    Showing,
+    Specs,
+    Vary,
+    Writing,
+    options_of,
+)
 from bayescli.cli.output import NOT_WHEN_SAVING, Output
 from bayescli.cli.session import Command
 from bayescli.data.files import STDIN
+from bayescli.errors import BayesError
 
 
 def update(
     session: Command,
     *,
-    spec: OneSpec = None,
+    specs: Specs = None,
     data: Data,
     settings: Set = None,
     vary: Vary = None,
@@ -44,13 +60,14 @@ def update(
     """What should I believe now?
 
     Prints the Bayes table for each datum, between the prior and posterior predictive tables.
+    Several specs stand side by side.
 
     \b
     Examples:
       bayes update example:coins --data H,H,T
       bayes update example:ab_test --query 'b>a'
     """
-    out = Output(session, writing, figures)
+    out = Output(session, writing, figures, "update")
     options = options_of(
         data,
         showing,
@@ -66,9 +83,12 @@ def update(
         at=at,
         cases=cases,
     )
-    [model] = session.models([spec] if spec is not None else None, options)
+    model, *others = models = session.models(specs, options)
     if vary is not None:
-        out.report_sweep(of_one(api.update), [model], options)
+        out.report_sweep(of_one(api.update), models, options)
+        return
+    if others:
+        _several(session, out, models, options)
         return
     if out.format == "spec":
         options.refuse(NOT_WHEN_SAVING, "steps", "odds", "query", "against", "at", "cases", *SHOWING)
@@ -84,14 +104,24 @@ def update(
     elif out.format == "jsonl":
         _stream(session, out, model, options)
     elif _is_typed_live(out, options):
+        from bayescli.api.lesson import Lesson
         from bayescli.cli.conversing import converse
 
-        converse(session, out, api.Lesson(session, model, options, out.audience))
+        converse(session, out, Lesson(session, model, options, out.audience, shutil.get_terminal_size().lines))
     else:
         updated = api.update(session, model, options, out.audience).record
         if out.for_documents and not (updated.summaries or updated.given):
             options.refuse("needs a parameter, or a table of a predicted count or measurement", *SUMMARISING)
         out.report(updated)
+
+
+def _several(session: Command, out: Output, models: Sequence[Model], options: Options) -> None:
+    from bayescli.api.several import update_each
+
+    if out.format in ("spec", "jsonl"):
+        raise BayesError(f"--format {out.format} takes one spec at a time", "Choose another format, such as json.")
+    out.refuse_reasoning(options)
+    out.report(update_each(session, models, options, out.audience).record)
 
 
 def _is_typed_live(out: Output, options: Options) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bayescli import limits
 from bayescli.data.blocks import Block
 from bayescli.data.layout import DataTable
+from bayescli.data.numerals import is_numeral
 from bayescli.data.outcome_column import OutcomeColumn
 from bayescli.errors import BayesError, quoted
 from bayescli.lazy import Array, np
@@ -20,6 +21,7 @@ from bayescli.spec.observations import Between, Observation, Value
 # Past this many rows, outcomes that each appear once are taken as they are.
 MOST_ROWS = 1000
 NONE = "none"
+_THINGS_COUNTED = r"people|persons|patients|passengers|respondents|cases|policies|n[_ ]\w+|num(ber)?([_ ]of.*)?"
 _WHOLE = re.compile(r"\d+(\.0+)?|\d{1,3}([,.' \u00a0\u202f]\d{3})+")
 
 
@@ -115,28 +117,33 @@ def whole_numbers(values: Array, column: str, place: Callable[[int], str], remed
 
 
 def refuse_frequency_table(table: DataTable, block: Block, outcome: int) -> None:
-    """It lists each outcome once for each setting of the other columns, beside an unused column of whole numbers."""
+    """It lists several outcomes once each for a setting of the other columns, beside unused whole numbers."""
     size = len(block.lines)
     if not 2 <= size <= 10 * MOST_ROWS or size * len(table.header) > 200_000:
         return
-    for unused, name in enumerate(table.header):
-        if unused in table.used or not name:
+    spare = {
+        i: [cell.strip() for cell in block.cells(i)]
+        for i, name in enumerate(table.header)
+        if name and i not in table.used
+    }
+    words = [cells for cells in spare.values() if not all(is_numeral(cell) for cell in set(cells) if cell)]
+    settings = list(zip(*(block.cells(i) for i in table.used if i != outcome), *words, strict=True)) or [()] * size
+    outcomes = block.cells(outcome)
+    is_table = len(set(zip(settings, outcomes, strict=True))) == size and len(set(settings)) <= 0.75 * size
+    for position, cells in spare.items():
+        name, filled = table.header[position], set(cells) - {""}
+        if not all(map(_WHOLE.fullmatch, filled)) or filled <= {"0", "1"} or _is_index(cells):
             continue
-        cells = [cell.strip() for cell in block.cells(unused)]
-        if not all(map(_WHOLE.fullmatch, cells)) or set(cells) <= {"0", "1"} or _is_index(cells):
-            continue
-        described = (i for i, each in enumerate(table.header) if each and i not in (unused, outcome))
-        others = [block.cells(i) for i in described if i in table.used or not _is_index(block.cells(i))]
-        settings = list(zip(*others, strict=True)) or [()] * size
-        distinct = len(set(zip(settings, block.cells(outcome), strict=True))) == size
-        crossed = len(set(settings)) * len(set(block.cells(outcome))) == size and len(set(settings)) < size
-        if distinct and (crossed or (sounds_like_counts(name) and len(set(settings)) <= 0.75 * size)):
+        named = sounds_like_counts(name) or bool(re.fullmatch(_THINGS_COUNTED, folded(name)))
+        varies = len(set(zip(settings, cells, strict=True))) > len(set(settings))
+        if is_table and (named or (varies and len(set(outcomes)) <= size / 2)):
             raise BayesError(
                 f"this looks like a frequency table, in which column {quoted(name)} says how often each row was seen",
-                f"If so, give --count-column {quoted(name)}. If each row is one datum, --count-column {NONE}.",
+                f"If so, give --count-column {quoted(name)}. If each row is one datum, --count-column {NONE}; "
+                "and if the column is a count's exposure, name it as that in the spec.",
                 table.name,
             )
-        if distinct and sounds_like_counts(name):
+        if named:
             remedy = f"if it says how often each was seen, give --count-column {quoted(name)}"
             table.reading.note(f"{table.name}: each row counts once, and column {quoted(name)} is not used; {remedy}")
 

@@ -1,13 +1,14 @@
 """Anyone's forecasts: a column of probabilities for each outcome, and a column of what happened."""
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from bayescli.data.blocks import Block, Coded
 from bayescli.data.categories import GroupNames
-from bayescli.data.count_tables import CountColumn, whole_numbers
+from bayescli.data.count_tables import CountColumn, refuse_frequency_table, whole_numbers
 from bayescli.data.files import Origin
 from bayescli.data.forecasters import Forecaster, Naming, evident_forecaster, items_of, named_forecaster
 from bayescli.data.layout import DataTable
@@ -17,7 +18,7 @@ from bayescli.data.rows import positions
 from bayescli.data.table import open_columns
 from bayescli.errors import BayesError, counted, listed, quoted
 from bayescli.lazy import Array, np
-from bayescli.spec.labels import Labels
+from bayescli.spec.labels import Labels, code_of, folded
 from bayescli.spec.numbers import label_number, rounding_slack
 from bayescli.spec.probabilities import MOST_ROUNDING
 
@@ -64,6 +65,7 @@ class ForecastFile:
         self._groups = GroupNames()
         # The forecasters of one outcome, for whom it has happened.
         self._came_true: set[str] = set()
+        self._all_else: dict[str, dict[Fraction, str]] = {}
         self._read = self._rescaled = self._used = self._skipped = 0
 
     def blocks(self) -> Iterator[StatedRows]:
@@ -77,6 +79,8 @@ class ForecastFile:
         for block in chain(self._held, table.blocks):
             models |= block.counted(model) if model is not None and model != self._by else {}
             happened = block.coded(self._observed)
+            if not self._read and table.reading.options.count_column is None:
+                refuse_frequency_table(table, block, self._observed)
             seen |= dict.fromkeys(happened.labels[:100])
             if stated := self._stated(block, happened):
                 yield stated
@@ -87,6 +91,9 @@ class ForecastFile:
         if self._skipped:
             lacking = "no forecast" if len(self.forecasters) == 1 else "a forecast missing"
             note(f"{table.name}: skipped {counted(self._skipped, 'row')} with {lacking} or no outcome")
+        for outcome, pooled in self._all_else.items():
+            if len(pooled) > 1:
+                note(f"{table.name}: {listed(pooled.values(), most=8)} all count as not {outcome}")
         if self._rescaled:
             note(f"{table.name}: rescaled {counted(self._rescaled, 'row')} that only rounding kept from adding up to 1")
         if not self._used:
@@ -140,21 +147,23 @@ class ForecastFile:
         labels = Labels(forecaster.columns, "outcome")
         if len(forecaster.columns) > 1:
             return positions(cells, lines, labels, self._table)
-        found = []
-        numeric = label_number(forecaster.outcomes[0]) is not None
+        outcome, found = forecaster.outcomes[0], []
+        truth, numeric = _truth_of(outcome), label_number(outcome) is not None
         for cell in cells.labels:
-            if labels.find(cell) or labels.find(self._table.numerals.plain(cell)):
+            plain = self._table.numerals.plain(cell)
+            if labels.find(cell) or labels.find(plain) or (truth is not None and _truth_of(plain) == truth):
                 found.append(0.0)
             elif self._table.missing(cell, True):
                 found.append(np.nan)
-            elif (numeric and not is_numeral(cell)) or not any(map(str.isalnum, cell)):
-                # It would pass for "anything else", though it may be a slip, or mean that the result is not in.
-                error = BayesError(
-                    f"{quoted(cell.strip())} may or may not be {quoted(forecaster.outcomes[0])}", "Correct it."
-                )
-                raise self._table.unreadable(error, cell, lines[cells.first_row(cell)])
-            else:
+            elif (truth is not None and _truth_of(plain) is not None) or (
+                is_numeral(cell) if numeric else truth is None and any(map(str.isalnum, cell))
+            ):
                 found.append(1.0)
+                self._all_else.setdefault(outcome, {}).setdefault(code_of(plain), plain)
+            else:
+                # It would pass for "anything else", though it may be a slip, or mean that the result is not in.
+                error = BayesError(f"{quoted(cell.strip())} may or may not be {quoted(outcome)}", "Correct it.")
+                raise self._table.unreadable(error, cell, lines[cells.first_row(cell)])
         return np.array(found)[cells.codes]
 
     def _weights(self, block: Block) -> Array | None:
@@ -166,6 +175,10 @@ class ForecastFile:
         values = np.array([np.nan if count is None else float(count) for count in counts])[cells.codes]
         remedy = "Write how many times the row was seen."
         return whole_numbers(values, table.header[self._counts], lambda row: table.place(block.lines[row]), remedy)
+
+
+def _truth_of(text: str) -> int | None:
+    return {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}.get(folded(text))
 
 
 def _implied(odds: Array, row_text: RowText) -> Array:

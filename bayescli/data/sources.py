@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from bayescli.data.vocabulary import Vocabulary, require_times
 from bayescli.errors import BayesError, quoted
@@ -57,9 +59,24 @@ def typed(nodes: list[Node], vocabulary: Vocabulary) -> Source:
                 )
             )
             continue
-        rows = node.read("the datum", vocabulary.typed)
+        with _guessing(node, vocabulary):
+            rows = node.read("the datum", vocabulary.typed)
         parts.append(Observations.of(rows, node.file, [node.line] * len(rows)))
     return InMemory(joined(parts), nodes[0].place, ordered)
+
+
+@contextmanager
+def _guessing(node: Node, vocabulary: Vocabulary) -> Iterator[None]:
+    try:
+        yield
+    except BayesError as error:
+        from bayescli.data.first_guesses import remedy_for
+
+        if node.file.startswith("--") and (remedy := remedy_for(str(node.value), vocabulary)):
+            error.remedy = f"{error.remedy} {remedy}"
+        elif node.file == "--counts" and re.fullmatch(r"\d+/\d+", str(node.value)):
+            error.remedy = f"For k successes in n trials, write --data {node.value}."
+        raise
 
 
 def inline_sources(data: list[Node], counts: list[Node], vocabulary: Vocabulary) -> list[Source]:
@@ -81,7 +98,8 @@ def inline_sources(data: list[Node], counts: list[Node], vocabulary: Vocabulary)
 
 def _counts(node: Node, vocabulary: Vocabulary, experiment: str | None = None) -> Iterator[tuple[Observation, int]]:
     if isinstance(node.value, str):
-        yield from node.read("counts", vocabulary.counts)
+        with _guessing(node, vocabulary):
+            yield from node.read("counts", vocabulary.counts)
         return
     for label, cell in node.mapping("counts", "{H: 140, T: 110}").items():
         try:

@@ -20,7 +20,7 @@ from bayescli.spec.types import UNNAMED, Experiment
 
 _BINS = 12
 _FEW_VALUES = 24
-_BULK = IntervalKind(0.999)
+_BULK, _CORE = IntervalKind(0.999), IntervalKind(0.95)
 
 
 class Quantity(NamedTuple):
@@ -57,6 +57,14 @@ class Marginal:
         """Its bulk, in about a dozen bins."""
         raise NotImplementedError
 
+    def bulk(self) -> tuple[float, float]:
+        """Nearly all of it, unless its tails are so long that they would hide its shape."""
+        (low, high), (start, end) = (map(float, self.summary(kind).interval) for kind in (_BULK, _CORE))
+        return (low, high) if high - low <= 2.5 * (end - start) or start == end else (start, end)
+
+    def log_density(self, x: Array) -> Array:
+        return np.log(self.density(x))
+
     def density(self, x: Array) -> Array:
         raise NotImplementedError
 
@@ -75,18 +83,22 @@ class InFamily(Marginal):
         return summary._replace(mean=mean, mode=exact.mode())
 
     def histogram(self) -> list[Bin]:
-        [(low, high)] = self.summary(_BULK).intervals
-        edges = _round_edges(float(low), float(high))
+        edges = round_edges(*self.bulk())
         if not edges:
             return []
         # A bin holds its lower edge, where one value may have a probability of its own.
-        masses, _, _ = log_between(self.known.in_doubles(), np.nextafter(edges, -inf)[:, None])
+        masses, [under], [over] = log_between(self.known.in_doubles(), np.nextafter(edges, -inf)[:, None])
         labels = (f"[{number_text(a)}, {number_text(b)})" for a, b in pairwise(edges))
-        return list(map(Bin, labels, map(Log, masses[:, 0])))
+        first = [Bin(f"under {number_text(edges[0])}", Log(under))] if under > log(0.001) else []
+        last = [Bin(f"{number_text(edges[-1])} and over", Log(over))] if over > log(0.001) else []
+        return [*first, *map(Bin, labels, map(Log, masses[:, 0])), *last]
+
+    def log_density(self, x: Array) -> Array:
+        logs = self.known.in_doubles().log_density(x)
+        return np.where(logs < inf, logs, np.nan)
 
     def density(self, x: Array) -> Array:
-        logs = self.known.in_doubles().log_density(x)
-        return np.where(logs < inf, np.exp(logs), np.nan)
+        return np.exp(self.log_density(x))
 
 
 class OnPoints(Marginal):
@@ -134,13 +146,37 @@ class OnPoints(Marginal):
         return self
 
     def histogram(self) -> list[Bin]:
-        """A bin is named by the first and last points that it holds."""
+        bands = self.bands(_FEW_VALUES if self.value_by_value else _BINS + 2)
+        return [Bin(label, probability_of(self.probabilities, rows)) for label, rows in bands.items()]
+
+    def bands(self, most: int) -> dict[str, Array]:
+        """All its points in at most so many runs, which are fine over its bulk. Each is named by its first and last."""
         order = np.argsort(self.axis.doubles, kind="stable")
-        bins = []
-        for first, end in pairwise(self._bounds(self.axis.doubles[order])):
-            values = dict.fromkeys(number_text(self.axis.value(int(order[i]))) for i in (first, end - 1))
-            bins.append(Bin(" to ".join(values), probability_of(self.probabilities, order[first:end])))
-        return bins
+        x, bounds = self.axis.doubles[order], list(range(len(order) + 1))
+        if len(x) > most:
+            low, high = self.bulk()
+            start, stop = int(np.searchsorted(x, low)), int(np.searchsorted(x, high, side="right"))
+            bounds, bins = sorted({0, *range(start, min(stop, start + most) + 1), len(x)}), most
+            while len(bounds) > most + 1:
+                inner = np.searchsorted(x, round_edges(low, high, bins)[1:-1] if bins > 1 else (low + high) / 2)
+                bounds, bins = sorted({0, *np.ravel(inner).tolist(), len(x)}), bins - 1
+        spacing = float(np.diff(x).min(initial=inf))
+        ends = ([self._text(int(order[i]), spacing) for i in (first, end - 1)] for first, end in pairwise(bounds))
+        return {" to ".join(dict.fromkeys(own)): order[a:b] for own, (a, b) in zip(ends, pairwise(bounds), strict=True)}
+
+    def _text(self, position: int, spacing: float) -> str:
+        """A fraction such as 217/333 is rounded, to where it still differs from its neighbours."""
+        value = self.axis.value(position) if self.axis.rational else float(self.axis.doubles[position])
+        if (len(text := number_text(value)) <= (4 if "/" in text else 10)) or not 0 < spacing < inf:
+            return text
+        return number_text(round(float(value), max(-floor(log10(spacing)), 0) + (self.axis.size < 100)))
+
+    def log_density(self, x: Array) -> Array:
+        order = np.argsort(self.axis.doubles, kind="stable")
+        values = self.axis.doubles[order]
+        return np.interp(
+            x, values, np.maximum(self.probabilities.logs[order], -1e300) - np.log(np.gradient(values)), -inf, -inf
+        )
 
     def density(self, x: Array) -> Array:
         """The masses, spread over the spacing of the points."""
@@ -148,23 +184,29 @@ class OnPoints(Marginal):
         values = self.axis.doubles[order]
         return np.interp(x, values, np.exp(self.probabilities.logs)[order] / np.gradient(values), 0, 0)
 
-    def _bounds(self, x: Array) -> list[int]:
-        """Where each bin starts among these rising points, and where the last ends."""
-        if self.value_by_value:
-            return list(range(len(x) + 1))
-        low, high = map(float, self.summary(_BULK).intervals[0])
-        start, stop = int(np.searchsorted(x, low)), int(np.searchsorted(x, high, side="right"))
-        edges = _round_edges(low, high)
-        if stop - start <= _FEW_VALUES or not edges:
-            return list(range(start, min(stop, start + _FEW_VALUES) + 1))
-        return sorted({*np.searchsorted(x, edges[:-1]).tolist(), int(np.searchsorted(x, edges[-1], side="right"))})
 
-
-def _round_edges(low: float, high: float) -> list[float]:
+def round_edges(low: float, high: float, bins: int = _BINS) -> list[float]:
     if not high - low > 1e-12 * max(abs(low), abs(high), 1e-280):
         return []
-    least = Fraction(high - low) / _BINS
+    least = Fraction(high - low) / bins
     power = Fraction(10) ** floor(log10(least))
     width = next(power * k for k in (1, 2, 5, 10) if power * k >= least * (1 - TIE))
     first, last = floor(Fraction(low) / width + TIE), ceil(Fraction(high) / width - TIE)
     return [float(i * width) for i in range(first, last + 1)]
+
+
+def scaled_likelihood(prior: Marginal, posterior: Marginal, x: Array) -> tuple[Array, Array] | None:
+    """The posterior over the prior, with an area of 1, at points that also cover its peak if that is near these."""
+
+    def shape(at: Array) -> Array:
+        before = prior.log_density(at)
+        logs = np.where(before > -600, posterior.log_density(at) - before, np.nan)
+        return np.exp(logs - np.nanmax(logs, initial=-inf))
+
+    wider = np.linspace(x[0] - np.ptp(x), x[-1] + np.ptp(x), 300)
+    high = wider[shape(wider) > 0.02]
+    if len(high) and wider[0] < high[0] and high[-1] < wider[-1]:
+        x = np.linspace(min(x[0], high[0]), max(x[-1], high[-1]), 2 * len(x))
+    heights = shape(x)
+    area = float(np.nanmean(heights)) * np.ptp(x) if np.isfinite(heights).any() else 0
+    return (x, heights / area) if area > 0 else None

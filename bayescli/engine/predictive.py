@@ -1,10 +1,12 @@
 """The distribution of an experiment's next result: its likelihood, averaged over the hypotheses."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from bayescli import limits
 from bayescli.engine.forecast import UNLISTED, Forecast, Forecasts, TooManyOutcomes
 from bayescli.engine.hypotheses import Axis
 from bayescli.engine.likelihood import BATCH, Argument, FamilyLikelihood, Likelihood, RowLikelihood
@@ -137,3 +139,22 @@ class Predictive:
     def chance_against(self, result: Value) -> Column:
         others = [outcome for outcome in self.experiment.outcomes if outcome != result]
         return self.likelihood.column(others[0]) if len(others) == 1 else self.chance(result).complement()
+
+
+def drawn_from(predictive: Predictive, levels: Array) -> Array:
+    """The count or measurement at each of these levels of its distribution function."""
+    mixture = predictive.mixture
+    if not mixture.discrete:
+        [(_, family)] = mixture.likelihood.families(slice(0, 1))
+        found = family.quantile(levels, 1 - levels)
+        return np.array([mixture.quantile(level, 1 - level) for level in levels]) if found is None else found
+    counts = np.full(len(levels), np.nan)
+    with suppress(TooManyOutcomes):
+        first = int(mixture.listing.outcomes[0])
+        sums = np.cumsum([mixture.cdf(np.array([first - 1.0]))[0], *mixture.listing.probabilities.doubles()])
+        counts = np.where(
+            (levels >= sums[0]) & (levels < sums[-1]), first - 1 + np.searchsorted(sums, levels, "right"), np.nan
+        )
+    for row in np.flatnonzero(np.isnan(counts)).tolist():
+        counts[row] = min(mixture.quantile(levels[row], 1 - levels[row]), limits.COUNT)
+    return counts.astype(np.int64)

@@ -1,38 +1,19 @@
 """One model's scores, added up as its cases come."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from math import inf, nan
-from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.engine.calibration import Calibration, Recalibration
+from bayescli.engine.membership import Membership
 from bayescli.engine.scores import Predicted, added, case_scores, frequency_baseline
 from bayescli.errors import BayesError
 from bayescli.lazy import Array, Broadcastable, np
 from bayescli.results.score import CalibrationBin, Decomposition
-from bayescli.spec.observations import GROUP, Observation, Observations
+from bayescli.spec.observations import Observation
 
 # How many stated probabilities to keep, from which to imagine other cases.
 _MOST_KEPT = 300_000
-
-
-class Membership(NamedTuple):
-    """Some names, and which of them each case has."""
-
-    names: Sequence[str]
-    codes: Array
-
-    @classmethod
-    def of(cls, rows: Observations) -> "Membership | None":
-        if GROUP not in rows.columns:
-            return None
-        order = {name: code for code, name in enumerate(dict.fromkeys(rows.columns[GROUP].tolist()))}
-        return cls(list(order), np.array([order[name] for name in rows.columns[GROUP].tolist()]))
-
-    def cases(self) -> Iterator[tuple[str, Array]]:
-        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.names))), kind="stable")
-        for cases in np.split(order, np.flatnonzero(np.diff(self.codes[order])) + 1):
-            yield self.names[self.codes[cases[0]]], cases
 
 
 class ScoreTotals:

@@ -1,58 +1,26 @@
-"""A report as a LaTeX document. Each table and tree stands alone, to be copied into slides."""
+"""A report as a LaTeX document. Each table and tree stands alone, to be copied elsewhere."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from bayescli.render.numbers import Style, number_text
-from bayescli.render.text import numeric_columns, visible, with_marks, written
-from bayescli.report.blocks import Block, Cell, Heading, Shown, Table, Text, Tree, Working
+from bayescli.render.latex_text import declarations, escaped, formula, mathematics, number
+from bayescli.render.numbers import Style
+from bayescli.render.text import numeric_columns, with_marks, written
+from bayescli.report.blocks import Block, Cell, FormulaText, Heading, Table, Text, Tree, Working
 from bayescli.results.parts import Branch
 
-_SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    '"': r"\textquotedbl{}",
-    "`": r"\textasciigrave{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "×": r"$\times$",
-    "÷": r"$\div$",
-    "→": r"$\to$",
-    "←": r"$\leftarrow$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "−": "$-$",
-}
-_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-# Greek letters for which TeX has no command of their own name.
-_LIKE_LATIN = zip("αβεζηικμνορτυχ".upper(), "ABEZHIKMNOPTYX", strict=True)
-_OTHER_GREEK = {greek: rf"\mathrm{{{latin}}}" for greek, latin in _LIKE_LATIN} | {
-    "\N{GREEK SMALL LETTER OMICRON}": "o",
-    "ς": r"\varsigma",
-    "ϑ": r"\vartheta",
-    "ϕ": r"\phi",
-    "ϵ": r"\epsilon",
-}
-_GREEK_ACCENTS = {"\u0301": "acute", "\u0308": "ddot"}
-_ROWS_A_PAGE = 36
-_PREAMBLE = r"""\documentclass{article}
-\usepackage[margin=2cm]{geometry}
-\usepackage{amsmath,array,booktabs,graphicx,iftex,tikz}
+PACKAGES = r"""\usepackage{amsmath,array,booktabs,graphicx,iftex,tikz}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
   \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 %s\else
   \usepackage{fontspec}
 %s\fi
-\setlength{\parindent}{0pt}
-\setlength{\parskip}{1ex}
 \renewcommand{\arraystretch}{1.25}
+"""
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+%s\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
 \linespread{1.15}
 \raggedright
 \begin{document}
@@ -61,77 +29,52 @@ _PREAMBLE = r"""\documentclass{article}
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
-def escaped(text: str) -> str:
-    text = "".join(_SPECIAL.get(character, character) for character in unicodedata.normalize("NFC", visible(text)))
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", text)
-
-
 def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
-    body = [text for block in blocks for text in _Writer(style).block(block)]
-    unusual = sorted({c for text in body for c in text if not c.isascii()})
-    yield _PREAMBLE % ("".join(map(_for_pdflatex, unusual)), "".join(map(_for_xelatex, unusual)))
+    writer, body = Writer(style), []
+    for block in blocks:
+        if isinstance(block, Heading):
+            body.append(f"\\{'sub' * (block.level - 1)}section*{{{escaped(block.text)}}}\n")
+        elif isinstance(block, Text):
+            body.append(writer.sentence(block))
+        else:
+            title = f"\\medskip\\textbf{{{escaped(block.title)}}}\\par\\nopagebreak\n" if block.title else ""
+            body.append(title + "\n".join(writer.parts(block)))
+    yield _PREAMBLE % (PACKAGES % declarations(body))
     yield from body
     yield "\\end{document}\n"
 
 
-def _for_pdflatex(character: str) -> str:
-    """pdfLaTeX stops at a character it has no glyph for, so give it one."""
-    declare = rf"\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{_stand_in(character)}}}"
-    return rf"  \ifcsname u8:\detokenize{{{character}}}\endcsname\else{declare}\fi" + "\n"
+class Writer:
+    """`rows` is how many of a table, and `leaves` of a tree, fit a page."""
 
-
-def _for_xelatex(character: str) -> str:
-    """XeLaTeX and LuaLaTeX leave out what the font lacks. Asking at each use lets a font that has it be chosen."""
-    code = f'"{ord(character):04X}'
-    glyph = rf"\iffontchar\font{code} \char{code} \else{_stand_in(character)}\fi"
-    return rf"  \catcode{code}=\active \protected\def {character}{{{glyph}}}" + "\n"
-
-
-def _stand_in(character: str) -> str:
-    """A Greek letter from the mathematical fonts, and anything else as its code."""
-    letter, *accents = list(unicodedata.normalize("NFD", character))
-    symbol = _OTHER_GREEK.get(letter)
-    if letter in _GREEK:
-        name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-        symbol = "\\" + (name if letter.islower() else name.capitalize())
-    if symbol is None or not set(accents) <= _GREEK_ACCENTS.keys():
-        return f"{{[U+{ord(character):04X}]}}"
-    for accent in accents:
-        symbol = rf"\{_GREEK_ACCENTS[accent]}{{{symbol}}}"
-    return rf"\ensuremath{{{symbol}}}"
-
-
-class _Writer:
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: Style, rows: int = 36, leaves: int = 24) -> None:
         self.style = style
+        self.rows = rows * 6 // 10 if style.fractions else rows
+        self.leaves = leaves
 
-    def block(self, block: Block) -> Iterator[str]:
-        if isinstance(block, Heading):
-            yield f"\\{'sub' * (block.level - 1)}section*{{{escaped(block.text)}}}\n"
-        elif isinstance(block, Text):
-            text = "".join(self._cells(block.phrase))
-            yield f"\\textbf{{{text}}}\n" if block.strong else f"{text}\n"
-        else:
-            title = f"\\medskip\\textbf{{{escaped(block.title)}}}\\par\\nopagebreak\n" if block.title else ""
-            if isinstance(block, Working):
-                groups = (" \\\\\n".join("".join(self._cells(line)) for line in group) for group in block.groups)
-                yield title + "\n\n".join(groups) + "\n"
-            else:
-                parts = self._tree(block) if isinstance(block, Tree) else self._table(with_marks(block, "←"))
-                yield title + "\n".join(f"{_FIT}\n{part}}}\n" for part in parts)
+    def sentence(self, text: Text) -> str:
+        words = "".join(
+            escaped(part) if isinstance(part, str) else f"${mathematics((part,), self.style)}$" for part in text.phrase
+        )
+        return f"\\textbf{{{words}}}\n" if text.strong else f"{words}\n"
 
-    def _number(self, value: Shown) -> str:
-        text = number_text(value, self.style).replace("infinite", r"\infty").replace(",", "{,}")
-        text = re.sub(r"(\d)e(-?\d+)", r"\1 \\times 10^{\2}", re.sub(r"^10\^(.*)", r"10^{\1}", text))
-        if fraction := re.fullmatch(r"(-?)(\d+)/(\d+)", text):
-            if len(text) > 600:
-                # TeX cannot make a box this wide.
-                return _Writer(self.style._replace(fractions=False))._number(value)
-            text = rf"{fraction[1]}\frac{{{fraction[2]}}}{{{fraction[3]}}}"
-        return text if text == "undefined" else f"${text}$"
+    def parts(self, block: Table | Working | Tree) -> list[str]:
+        """Each fits a page."""
+        if isinstance(block, Working):
+            lines = (
+                [rf"\hangindent2em $\displaystyle {mathematics(line, self.style)}$" for line in group]
+                for group in block.groups
+            )
+            return ["\\par\\smallskip\n".join(group) + "\\par\\medskip\n" for group in lines]
+        parts = self._tree(block) if isinstance(block, Tree) else self._table(with_marks(block, "←"))
+        return [f"{_FIT}\n{part}}}\n" for part in parts]
 
-    def _cells(self, cells: Sequence[Cell]) -> list[str]:
-        return written(cells, escaped, self._number)
+    def _cells(self, cells: Sequence[Cell], tall: bool = False) -> list[str]:
+        def words(text: str) -> str:
+            return formula(text) if isinstance(text, FormulaText) else escaped(text)
+
+        size = r"\displaystyle" if self.style.fractions and tall else ""
+        return written(cells, words, lambda value: f"${size}{number(value, self.style)}$")
 
     def _table(self, table: Table) -> Iterator[str]:
         kinds = ""
@@ -140,14 +83,15 @@ class _Writer:
             kinds += "r" if numeric else r">{\raggedright\arraybackslash}p{6cm}" if long else "l"
 
         def lines(rows: Sequence[Sequence[Cell]]) -> list[str]:
-            return [" & ".join(self._cells(row)) + r" \\" for row in rows]
+            return [" & ".join(self._cells(row, tall=True)) + r" \\" for row in rows]
 
-        for start in range(0, len(table.rows), _ROWS_A_PAGE):
-            last = start + _ROWS_A_PAGE >= len(table.rows)
+        for start in range(0, len(table.rows), self.rows):
+            last = start + self.rows >= len(table.rows)
             footer = [r"\midrule", *lines(table.footer)] if last and table.footer else []
-            head = [rf"\begin{{tabular}}{{{kinds}}}", r"\toprule", *lines([table.columns]), r"\midrule"]
+            room = r"\renewcommand{\arraystretch}{2.1}" * self.style.fractions
+            head = [rf"{room}\begin{{tabular}}{{{kinds}}}", r"\toprule", *lines([table.columns]), r"\midrule"]
             yield "\n".join(
-                [*head, *lines(table.rows[start : start + _ROWS_A_PAGE]), *footer, r"\bottomrule", r"\end{tabular}"]
+                [*head, *lines(table.rows[start : start + self.rows]), *footer, r"\bottomrule", r"\end{tabular}"]
             )
 
     def _outline(self, branches: Sequence[Branch], trunks: list[bool]) -> Iterator[str]:
@@ -167,13 +111,13 @@ class _Writer:
         """As many pictures as it takes to fit the page."""
         if tree.amount:
             lines = list(self._outline(tree.branches, []))
-            for start in range(0, len(lines), 30):
-                yield "\n".join([r"\vbox{\offinterlineskip", *lines[start : start + 30], "}"])
+            for start in range(0, len(lines), self.rows):
+                yield "\n".join([r"\vbox{\offinterlineskip", *lines[start : start + self.rows], "}"])
             return
         pages: list[list[int]] = [[]]
         heights = [max(len(branch.branches), 1) for branch in tree.branches]
         for i, height in enumerate(heights):
-            if pages[-1] and sum(heights[j] for j in pages[-1]) + height > 24:
+            if pages[-1] and sum(heights[j] for j in pages[-1]) + height > self.leaves:
                 pages.append([])
             pages[-1].append(i)
         for page in pages:

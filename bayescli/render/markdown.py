@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from bayescli.render.numbers import Style, number_text
-from bayescli.render.text import numeric_columns, visible, with_marks, written
-from bayescli.report.blocks import Block, Cell, Heading, Table, Text, Tree, Working
+from bayescli.render.text import in_words, numeric_columns, visible, with_marks, written
+from bayescli.report.blocks import Block, Cell, Heading, Phrase, Table, Text, Tree, Working
 from bayescli.results.parts import Branch
 
 
@@ -16,19 +16,22 @@ def escaped(text: str) -> str:
 
 def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
     def cells(parts: Sequence[Cell]) -> list[str]:
-        return written(parts, escaped, lambda value: number_text(value, style))
+        return written(parts, escaped, lambda value: number_text(value, style).replace("_", r"\_"))
+
+    def sentence(phrase: Phrase) -> str:
+        return "".join(map(escaped, in_words(phrase, lambda value: number_text(value, style))))
 
     for block in blocks:
         if isinstance(block, Heading):
             yield f"{'#' * block.level} {escaped(block.text)}\n"
         elif isinstance(block, Text):
-            text = re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", "".join(cells(block.phrase)).strip())
+            text = re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", sentence(block.phrase).strip())
             yield f"**{text}**\n" if block.strong else f"{text}\n"
         else:
             if block.title:
                 yield f"**{escaped(block.title).strip()}**\n"
             if isinstance(block, Working):
-                yield from ("".join(f"- {''.join(cells(line))}\n" for line in group) for group in block.groups)
+                yield from ("".join(f"- {sentence(line)}\n" for line in group) for group in block.groups)
             elif isinstance(block, Tree):
                 yield _mermaid(block, style)
             else:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.engine.numerics.probability import Log, NearlyOne, Number, as_double
-from bayescli.report.blocks import Fine, Shown
+from bayescli.report.blocks import Blank, Fine, Shown
 
 DIGITS = 4
 # Fractions and logarithms agree this far, so rounding here first makes a half round the same way in both.
@@ -24,6 +24,8 @@ class Style(NamedTuple):
 
 def number_text(value: Shown, style: Style) -> str:
     """Trailing zeros are dropped only where nothing was rounded away: 0.25, but 0.2500 for 0.24999."""
+    if isinstance(value, Blank):
+        return "______"
     if isinstance(value, Fine):
         return number_text(value.value, style._replace(digits=style.digits or _digits_for(value)))
     text = _rounded(value, style)
@@ -80,6 +82,7 @@ def fraction_text(value: Fraction) -> str:
 
 def full_text(value: Shown, style: Style) -> str:
     """For machines: every digit unless fewer were asked for, and nothing for what is undefined."""
+    assert not isinstance(value, Blank), "a worksheet is for people"
     if isinstance(value, Fine):
         value = value.value
     if isinstance(value, int):

@@ -12,6 +12,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator
 
@@ -20,7 +21,17 @@ from bayescli.errors import Note
 from bayescli.lazy import Array, np
 from bayescli.render.numbers import Style, number_text
 from bayescli.render.text import visible
-from bayescli.report.figures.panels import Bars, Curves, Figure, Intervals, Panel, Reliability, Spikes
+from bayescli.report.figures.panels import (
+    LIKELIHOOD,
+    Bars,
+    Curves,
+    Figure,
+    Intervals,
+    Panel,
+    Reliability,
+    Spikes,
+    Surface,
+)
 
 # Okabe and Ito's palette for colour-blind readers. Markers and dashes repeat what it says.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000")
@@ -82,8 +93,18 @@ def _text(text: str, width: int) -> str:
     return "\n".join(textwrap.wrap(visible(text), width, max_lines=4, placeholder=" ...", break_on_hyphens=False))
 
 
+def _columns_for(names: Sequence[str], letters: float) -> int:
+    """The most that a legend can have in this width."""
+    for columns in range(len(names), 1, -1):
+        if sum(max(map(len, own)) + 5 for own in np.array_split(names, columns)) <= letters:
+            return columns
+    return 1
+
+
 def _colours(names: Sequence[str]) -> list[str]:
-    """A prior is grey beside its posterior."""
+    """A prior is grey beside its posterior, and a likelihood orange."""
+    if LIKELIHOOD in names:
+        return [_GREY, _COLOURS[1], _COLOURS[0]]
     colours = cycle(_COLOURS)
     return [_GREY if name.startswith("prior") and len(names) == 2 else next(colours) for name in names]
 
@@ -113,6 +134,8 @@ class _Painter:
             self._curves(axes, panel)
         elif isinstance(panel, Intervals):
             self._intervals(axes, panel)
+        elif isinstance(panel, Surface):
+            self._surface(axes, panel)
         elif isinstance(panel, Spikes):
             self._spikes(axes, panel)
         else:
@@ -126,13 +149,13 @@ class _Painter:
         axes.set_ylabel(y_label)
         if len(legend) > 1:
             names = [_text(name, 24) for name in legend]
-            columns = max(min(len(names), self.letters // (max(map(len, names)) + 2)), 1)
+            columns = _columns_for(names, self.letters * 1.4)
+            # Between the title and the axes, where nothing is drawn.
+            spacing = {"columnspacing": 1, "handlelength": 1.6, "borderaxespad": 0.2}
             axes.legend(
-                list(legend.values()), names, loc="upper left", ncols=columns, columnspacing=1, handlelength=1.6
+                list(legend.values()), names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, **spacing
             )
-            low, high = axes.get_ylim()
-            axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high * 1.001])
-            axes.set_ylim(low, high + (high - low) * min(0.11 * -(-len(names) // columns) + 0.03, 0.9))
+            axes.set_title(axes.get_title(), pad=14 + 18 * -(-len(names) // columns))
 
     def _label_ticks(self, axes: Any, positions: Sequence[float] | Array, labels: Sequence[str]) -> None:
         every = -(-len(labels) // 15)
@@ -189,10 +212,21 @@ class _Painter:
         looks = zip(panel.series.items(), _colours(list(panel.series)), cycle(_MARKERS), cycle(_DASHES), strict=False)
         for (name, y), colour, marker, dash in looks:
             dash = "--" if colour == _GREY else "-" if name.startswith("posterior") else dash
+            dash = "-" if panel.behind else "-." if name == LIKELIHOOD else dash
             marker = marker if len(panel.x) <= 25 else ""
-            [legend[name]] = axes.plot(panel.x, y, color=colour, linestyle=dash, marker=marker, linewidth=2.4)
+            [legend[name]] = axes.plot(
+                panel.x, y, color=colour, linestyle=dash, marker=marker, linewidth=2.4, zorder=2 + (name == LIKELIHOOD)
+            )
+            if name in panel.behind:
+                axes.plot(panel.x, panel.behind[name], color=colour, linestyle=":", linewidth=1.5)
             if name in panel.bands:
                 axes.fill_between(panel.x, *panel.bands[name], color=colour, alpha=0.18, linewidth=0)
+        if panel.behind:
+            legend["their priors"] = Line2D([], [], color="black", linestyle=":", linewidth=1.5)
+        if panel.shaded:
+            words, where = panel.shaded
+            label = "".join(each if isinstance(each, str) else self._number(each) for each in words)
+            legend[label] = axes.fill_between(panel.x, y, where=where, color=colour, alpha=0.25, linewidth=0)
         if not panel.bands and not any(np.nanmin([0, *y]) < 0 for y in panel.series.values()):
             axes.set_ylim(bottom=0)
         if panel.ticks:
@@ -201,6 +235,16 @@ class _Painter:
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=isinstance(panel.x, list), steps=[1, 2, 5, 10]))
         alone = f"{_text(next(iter(legend)), 20)}: " if panel.bands and len(legend) == 1 else ""
         self._finish(axes, panel.x_label, alone + panel.y_label, legend)
+
+    def _surface(self, axes: Any, panel: Surface) -> None:
+        if panel.listed:
+            mesh = axes.pcolormesh(panel.x, panel.y, panel.heights, cmap="Blues", shading="nearest", rasterized=True)
+            axes.figure.colorbar(mesh, ax=axes, label="probability")
+        else:
+            axes.contourf(panel.x, panel.y, panel.heights, np.linspace(0.05, 1, 9), cmap="Blues")
+            axes.contour(panel.x, panel.y, panel.heights, [0.05], colors=_COLOURS[0], linewidths=0.8)
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+        self._finish(axes, panel.x_label, _text(panel.y_label, 30), {})
 
     def _spikes(self, axes: Any, panel: Spikes) -> None:
         names, scale = list(panel.forecasts), panel.scale

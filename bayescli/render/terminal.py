@@ -9,12 +9,25 @@ import typer
 
 from bayescli.render.layout import GAP, Fitted, TextColumn, aligned, fit, padded, width_of, wrapped
 from bayescli.render.numbers import Style, number_text
-from bayescli.render.text import numeric_columns, visible, with_marks, written
+from bayescli.render.text import in_words, numeric_columns, visible, with_marks, written
 from bayescli.report.blocks import Block, Cell, Heading, Phrase, Shown, Table, Text, Tree, Working
 from bayescli.results.parts import Branch
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_PLAIN = {"×": "x", "÷": "/", "→": "->", "←": "<-", "²": "^2", "±": "+/-", "─": "-", "├": "+", "└": "`", "│": "|"}
+_PLAIN = {
+    "×": "x",
+    "÷": "/",
+    "→": "->",
+    "←": "<-",
+    "²": "^2",
+    "±": "+/-",
+    "√": "sqrt ",
+    "∝": "~",
+    "─": "-",
+    "├": "+",
+    "└": "`",
+    "│": "|",
+}
 
 
 class Screen(NamedTuple):
@@ -73,13 +86,13 @@ class _Writer:
         return written(cells, self.screen.safe, self._number)
 
     def _phrase(self, phrase: Phrase) -> str:
-        return "".join(self._cells(phrase))
+        return self.screen.safe("".join(in_words(phrase, self._number)))
 
     def _working(self, working: Working) -> Iterator[str]:
         for i, group in enumerate(working.groups):
             yield from [""] * bool(i)
             for phrase in group:
-                first, *terms = re.split(r" (?=[+=÷] )", self._phrase(phrase))
+                first, *terms = re.split(r" (?=[+=÷∝] )", self._phrase(phrase))
                 line = "  " + first
                 for term in terms:
                     if width_of(line) + 1 + width_of(term) > self.screen.width:

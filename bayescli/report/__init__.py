@@ -29,14 +29,26 @@ def lines_of(record: Any) -> list[Document]:
 
 
 def blocks_of(record: Any) -> Iterator[Block]:
+    blocks, view = _module("tables", record).blocks(record), getattr(record, "view", None)
+    if view and (view.show or view.blank):
+        from bayescli.report.choosing import check_present, chosen
+
+        blocks = list(blocks)
+        check_present(blocks, view)
+        blocks = chosen(blocks, view)
+    yield from blocks
+
+
+def every_block_of(record: Any) -> Iterator[Block]:
+    """For a record that is part of another."""
     yield from _module("tables", record).blocks(record)
 
 
-def figure_of(record: Any, note: Note) -> Figure:
+def figure_of(record: Any, note: Note, panel: str | None = None) -> Figure:
     figure: Figure = _module("figures", record).figure(record, note)
     if not figure.panels:
         raise BayesError("there is nothing to draw here", "Leave out --plot.")
-    return figure
+    return figure.fitted(note) if panel is None else figure.only(panel)
 
 
 def _module(folder: str, record: object) -> Any:

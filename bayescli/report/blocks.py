@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bayescli.engine.numerics.probability import Number
+from bayescli.results.mathematics import Math
 from bayescli.results.parts import Branch
 
 
@@ -18,9 +19,20 @@ class Fine:
         return float(self.value)
 
 
-Shown = Number | Fine
+class Blank:
+    """On a worksheet, in place of a number."""
+
+    def __float__(self) -> float:
+        return 0.0
+
+
+class FormulaText(str):
+    """A label that is a formula, and may be set as mathematics."""
+
+
+Shown = Number | Fine | Blank
 # Words and numbers that run together as a sentence.
-Phrase = tuple[str | Shown, ...]
+Phrase = tuple[str | Shown | Math, ...]
 Cell = str | Shown | None
 
 
@@ -32,6 +44,8 @@ class Heading(NamedTuple):
 class Text(NamedTuple):
     phrase: Phrase
     strong: bool = False
+    # The table that it stands in for, if it does not go with the one before it.
+    name: str = ""
 
 
 class Table(NamedTuple):
@@ -48,6 +62,8 @@ class Table(NamedTuple):
     marks: Mapping[int, str] = {}
     keys: Mapping[str, Cell] = {}
     fields: Sequence[str] = ()
+    # The columns that the problem states, which a worksheet keeps.
+    given: Sequence[int] = ()
 
 
 class Working(NamedTuple):
@@ -65,6 +81,10 @@ class Tree(NamedTuple):
 
 
 Block = Heading | Text | Table | Working | Tree
+
+
+# The tables that follow the last datum.
+CLOSING = ("trace", "parameters", "given", "histogram", "joint", "odds", "queries")
 
 
 def introduction(title: str, description: str) -> list[Block]:

@@ -32,6 +32,9 @@ class ClosedForm(NamedTuple):
     # How an observation changes the hyperparameters, in words.
     rule: str
     predictive: Hyperparameters
+    # Of one measurement, under a normal likelihood; and whether the prior was flat.
+    known_sd: Any = None
+    from_flat: bool = False
 
 
 class Coefficient(NamedTuple):
@@ -55,6 +58,12 @@ class Excerpt(NamedTuple):
     omitted: int
     # What those left out add up to, in the columns that have a sum.
     rest: Mapping[str, Probability]
+    of_grid: bool = False
+    # Whether each row is a range of a grid's values, and its likelihood an average over them.
+    banded: bool = False
+
+    def cells(self, key: str) -> list[Probability]:
+        return [self.columns[key][i] for i in range(len(self.labels))]
 
 
 class Omitted(NamedTuple):

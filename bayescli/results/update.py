@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 from bayescli.engine.forecast import Forecast
 from bayescli.engine.marginal import Bin, Marginal, Quantity
+from bayescli.engine.numerics.column import Column, column_of
 from bayescli.engine.numerics.probability import Number, Probability
 from bayescli.engine.predictive import Predictive
 from bayescli.engine.summary import Summary
+from bayescli.lazy import Array
+from bayescli.results.mathematics import Expression
 from bayescli.results.parts import ClosedForm, Excerpt, Hyperparameters, ProbabilityTree, Share, Sum, Summand
 from bayescli.results.view import View
+from bayescli.spec.formula import Term
 from bayescli.spec.observations import Observation
 from bayescli.spec.types import Experiment, Hypothesis
 
@@ -67,10 +71,15 @@ class Step(NamedTuple):
     odds: Odds | None
     # For explaining: the one where hypotheses are listed, and the other where they are not.
     rule: BayesRule | None = None
-    closed_forms: Sequence[ClosedForm] = ()
+    # By the rule that they follow, in words.
+    closed_forms: Sequence[tuple[str, Sequence[Sequence[Expression]]]] = ()
     # The parameters that the total was integrated over; and those of each hypothesis.
     integrated: Sequence[str] = ()
     averaged: Mapping[str, Sequence[str]] = {}
+    # Of a few different observations, how often each came.
+    tally: Mapping[str, int] = {}
+    # Whether its likelihoods are numbers that the spec states.
+    stated: bool = False
 
 
 class Course(NamedTuple):
@@ -107,6 +116,39 @@ class Summaries(NamedTuple):
     hyperparameters: Mapping[str, Hyperparameters]
 
 
+class Likelihoods(NamedTuple):
+    experiment: str
+    hypotheses: Sequence[str]
+    prior: Column
+    by_outcome: Mapping[str, Column]
+    # Whether no hypothesis or outcome is left out.
+    whole: bool
+
+
+class TwoWay(NamedTuple):
+    """The probability of each pair of values, or of ranges, of two parameters."""
+
+    names: tuple[str, str]
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Sequence[Probability]]
+
+    def totals(self) -> tuple[list[Probability], list[Probability]]:
+        return [column_of(row).total() for row in self.cells], [
+            column_of(each).total() for each in zip(*self.cells, strict=True)
+        ]
+
+
+class JointDensity(NamedTuple):
+    """Of two parameters, on any scale, with a row for each value of the second."""
+
+    names: tuple[str, str]
+    x: Array
+    y: Array
+    heights: Array
+    listed: bool
+
+
 class Drawing(NamedTuple):
     """For a figure. The inner mappings have the prior, and the posterior if anything was observed."""
 
@@ -114,6 +156,13 @@ class Drawing(NamedTuple):
     marginals: Mapping[str, Mapping[str, Marginal]]
     predictives: Mapping[str, Mapping[str, Predictive]]
     course: Course | None
+    # Quantities of one kind, which share an axis.
+    comparable: Sequence[str] = ()
+    joint: JointDensity | None = None
+    # For a quantity, a claim about it alone, under its text.
+    claims: Mapping[str, tuple[str, Term]] = {}
+    # Whether the densities are accurate enough for their ratio to show the likelihood.
+    smooth: bool = True
 
 
 class Opening(NamedTuple):
@@ -125,6 +174,9 @@ class Opening(NamedTuple):
     hypotheses: Sequence[Hypothesis]
     trees: Sequence[ProbabilityTree]
     prior: Moment
+    # For a worksheet, or on request: the parameters and the likelihood as the spec states them.
+    model: Sequence[str] = ()
+    likelihoods: Sequence[Likelihoods] = ()
 
 
 class Updated(NamedTuple):
@@ -147,6 +199,7 @@ class Updated(NamedTuple):
     # How many observations were ranges.
     censored: int = 0
     misfit: Misfit | None = None
+    two_way: TwoWay | None = None
 
     @property
     def view(self) -> View:

@@ -1,6 +1,6 @@
 """What is to be worked out and shown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bayescli.engine.summary import IntervalKind
@@ -13,6 +13,7 @@ class Audience(NamedTuple):
     for_people: bool = False
     tables: bool = False
     figure: bool = False
+    slides: bool = False
 
 
 class View(NamedTuple):
@@ -28,6 +29,11 @@ class View(NamedTuple):
     # The predictors of the results that are predicted.
     case: Mapping[str, Term] = {}
     against: str | None = None
+    # The only tables to show, if any are named; and whether as a worksheet.
+    show: Collection[str] = ()
+    blank: bool = False
+    # For people, how many rows a table of outcomes or of hypotheses may have.
+    rows: int = 30
 
     @property
     def for_people(self) -> bool:

@@ -6,6 +6,7 @@ from bayescli.errors import Problems, quoted
 from bayescli.spec.evidence import read_evidence
 from bayescli.spec.likelihoods import Stated, by_experiment, declared_outcomes, read_experiment
 from bayescli.spec.nodes import Node, free_text
+from bayescli.spec.numbers import label_number, number_text
 from bayescli.spec.parameters import check_used, parameter_nodes, read_parameters
 from bayescli.spec.probabilities import prior_shares
 from bayescli.spec.scope import Scope
@@ -85,9 +86,17 @@ def _priors(entries: dict[str, Node], bodies: Bodies, where: Node, scope: Scope)
         if key not in body:
             raise entries[name].error(
                 f"{quoted(name)} has no {key}, though others do",
-                "Give it one, or none any to make them equally likely.",
+                _missing_prior(key, [node for _, node in given], len(bodies)),
             )
     return prior_shares([node for _, node in given], key, where, scope)
+
+
+def _missing_prior(key: str, given: list[Node], hypotheses: int) -> str:
+    rest = 1 - sum(label_number(str(node.value)) or 1 for node in given)
+    example = f", such as prior: {number_text(Fraction(rest))}" * (
+        key == "prior" and rest > 0 and hypotheses == len(given) + 1
+    )
+    return f"Give it one{example}; or give none, to make them equally likely."
 
 
 def _experiments(

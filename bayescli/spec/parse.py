@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from bayescli.errors import Note, Problems
+from bayescli.errors import BayesError, Note, Problems
 from bayescli.spec.columns import read_predictors, with_columns
 from bayescli.spec.decision import read_decision, read_repeatable
 from bayescli.spec.evidence import read_evidence
@@ -55,6 +55,7 @@ def parse_spec(
     """`source` is YAML text, or its nodes. `overrides` replace its levels, cuts or leakage, or `set` its numbers."""
     problems, overrides = FlawedSpec(), dict(overrides or {})
     settings = overrides.pop("set", None)
+    fields: dict[str, Node] = {}
     with problems.gather():
         root = read_yaml(source, file, problems) if isinstance(source, str) else source
         fields = dict(root.mapping("a spec", "the one that `bayes example coins` prints"))
@@ -86,8 +87,21 @@ def parse_spec(
         )
         if isinstance(spec, RegressionSpec) or spec.hypotheses or spec.parameters or spec.definitions:
             problems.readable = spec
+    if problems.errors:
+        problems.errors = _with_guesses(problems.errors, source, fields, file)
     problems.stop_if_any()
     return spec
+
+
+def _with_guesses(errors: list[BayesError], source: str | Node, fields: dict[str, Node], file: str) -> list[BayesError]:
+    """Where it is plain what was meant, that is said in place of the errors, which would mostly be its echoes."""
+    from bayescli.spec.first_guesses import guesses, in_pasted_text
+
+    if isinstance(source, str) and (pasted := in_pasted_text(source, errors, file)):
+        return [pasted]
+    refused = {error.place for error in errors}
+    found = [guess for guess in guesses(fields) if guess.place in refused]
+    return found or errors
 
 
 def _check_version(node: Node) -> None:

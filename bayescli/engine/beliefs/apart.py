@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from bayescli.engine.beliefs.base import Belief, Beliefs, Branches, Question, Run, Update
+from bayescli.engine.beliefs.base import Belief, Beliefs, Branches, Question, Run, Truth, Update
 from bayescli.engine.beliefs.closed_form import closed_form_prior
 from bayescli.engine.beliefs.continuous import ContinuousBelief
 from bayescli.engine.beliefs.pairs import is_conjugate
@@ -144,6 +144,11 @@ class Apart(ContinuousBelief):
 
     def closed_form(self, experiment: str) -> ClosedForm | None:
         return self._parts[self._owner(experiment)].closed_form(experiment)
+
+    def draw(self, random: np.random.Generator) -> Truth:
+        return Truth(
+            None, {name: value for part in self._parts for name, value in part.draw(random).parameters.items()}
+        )
 
     def doubts(self, cases: Observations | None = None) -> Iterator[str]:
         return (doubt for part in self._parts for doubt in part.doubts())

@@ -84,6 +84,13 @@ class CaseForecasts(NamedTuple):
     listing: Callable[[int], Forecast | None] | None = None
 
 
+class Truth(NamedTuple):
+    """A named hypothesis, if there are any, and a value for each unknown quantity."""
+
+    hypothesis: str | None = None
+    parameters: Mapping[str, Fraction | float] = {}
+
+
 class Run(NamedTuple):
     """Along some observations in order. Nothing after an impossible one has a meaning."""
 
@@ -223,6 +230,16 @@ class Belief(ABC):
         """Of a formula of its quantities and, as `hypothesis_term` writes them, its listed hypotheses."""
         raise KeyError(claim)
 
+    def joint_log_density(self, values: Mapping[str, Array]) -> Array:
+        """Of all its quantities, which are continuous, up to a constant. Here they are independent."""
+        return np.asarray(
+            sum(self.marginal(each.term).log_density(values[str(each)].ravel()) for each in self.quantities())
+        ).reshape(next(iter(values.values())).shape)
+
+    def draw(self, random: "np.random.Generator") -> Truth:
+        """One way that things may be."""
+        raise BayesError("this model cannot be simulated from", "Try another spec.")
+
     def hyperparameters(self) -> dict[str, Hyperparameters]:
         """By parameter, where its distribution has a closed form."""
         return {}
@@ -231,7 +248,7 @@ class Belief(ABC):
         """How this experiment is predicted and learned from, for explaining."""
         return None
 
-    def outcomes_listed(self, experiment: str) -> int:
+    def outcomes_listed(self, experiment: str) -> float:
         """How many there are, if each listed hypothesis gives each a fixed probability. Otherwise 0."""
         return 0
 
@@ -244,6 +261,10 @@ class Belief(ABC):
 
     def for_cases(self, cases: Observations) -> CaseForecasts:
         """`predictive` for many cases at once."""
+        raise _no_predictors()
+
+    def simulate(self, cases: Observations, random: "np.random.Generator") -> tuple[Truth, Array]:
+        """Coefficients drawn from it, and given them an outcome for each case."""
         raise _no_predictors()
 
     def against(self, rows: Observations) -> "Predicted":

@@ -53,7 +53,7 @@ class Changing(TableBelief):
             self._model, column_of([total_probability(now, each) for each in self._into]) if self._moves else now
         )
 
-    def outcomes_listed(self, experiment: str) -> int:
+    def outcomes_listed(self, experiment: str) -> float:
         return 0
 
     def update(self, seen: Observations) -> Update:

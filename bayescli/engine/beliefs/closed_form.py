@@ -8,7 +8,7 @@ from functools import cached_property
 from operator import add
 from typing import TYPE_CHECKING
 
-from bayescli.engine.beliefs.base import Belief, Branches, NoCase, Question, Run, Update
+from bayescli.engine.beliefs.base import Belief, Branches, NoCase, Question, Run, Truth, Update
 from bayescli.engine.beliefs.closed_form_runs import ClosedForms, Integrating, Pairing
 from bayescli.engine.beliefs.continuous import ContinuousBelief
 from bayescli.engine.beliefs.pairs import (
@@ -152,6 +152,21 @@ class ClosedFormBelief(ContinuousBelief):
             term, parts = in_independent_parts(term, name, self.hyperparameters()[name].values)
             known |= parts
         return term, [Joint.of_one(name, each) for name, each in known.items()]
+
+    def draw(self, random: np.random.Generator) -> Truth:
+        values: dict[str, float] = {}
+        for name, known in self.hyperparameters().items():
+            if known.is_dirichlet:
+                shares = random.dirichlet(np.array(list(known.values.values()), float)).tolist()
+                values |= {
+                    str(Quantity(name, outcome)): share for outcome, share in zip(known.values, shares, strict=True)
+                }
+            else:
+                level = random.random()
+                values[name] = float(
+                    np.ravel(np.asarray(self._known(Quantity(name)).in_doubles().quantile(level, 1 - level)))[0]
+                )
+        return Truth(None, values)
 
     def hyperparameters(self) -> dict[str, Hyperparameters]:
         return self._pairing.hyperparameters(self._states)

@@ -61,3 +61,12 @@ def grid_doubts(spec: Spec, hypotheses: Hypotheses, posterior: Column) -> Iterat
                 f"{parameter.place}: the grid of {name} is too coarse: a few points hold the posterior; "
                 f"leave the grid out if {name} is continuous"
             )
+
+
+def joint_margin(column: Column, first: Axis, second: Axis) -> Column:
+    """The probability of each pair of two parameters' values, the second changing fastest. The first comes first."""
+    if first.size * second.size == len(column):
+        return column
+    between = first.stride // (second.size * second.stride)
+    logs = column.logs.reshape(-1, first.size, between, second.size, second.stride)
+    return LogColumn(log_sum(log_sum(log_sum(logs), axis=2), axis=0).ravel())

@@ -92,7 +92,7 @@ class Pair:
 
     def explained(self, state: State) -> ClosedForm:
         family, arguments = self.predictive(state)
-        return ClosedForm(self.parameter, self.rule, Hyperparameters(family.name, arguments))
+        return ClosedForm(self.parameter, self.rule, Hyperparameters(family.name, arguments), self.known.get("sd"))
 
 
 class DirichletRow(Pair):

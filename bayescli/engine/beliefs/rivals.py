@@ -14,6 +14,7 @@ from bayescli.engine.beliefs.base import (
     OneByOne,
     Question,
     Run,
+    Truth,
     Update,
 )
 from bayescli.engine.blend import blended
@@ -23,7 +24,7 @@ from bayescli.engine.likelihood import Argument, FamilyLikelihood, RowLikelihood
 from bayescli.engine.marginal import Marginal, OnPoints, Quantity
 from bayescli.engine.mixture import Mixture
 from bayescli.engine.numerical import Numerical
-from bayescli.engine.numerics.column import Column, ExactColumn, LogColumn, column_of
+from bayescli.engine.numerics.column import Column, ExactColumn, LogColumn, column_of, pick
 from bayescli.engine.numerics.probability import Probability, near_one, share
 from bayescli.engine.predictive import Predictive
 from bayescli.engine.rules import bayes_table, log_bayes, log_total_probability, total_probability
@@ -137,6 +138,10 @@ class Rivals(Belief):
             remedy = f"Ask it only of the hypotheses that do, as in: not {own.name} and {name} > 0."
             raise BayesError(f"the hypothesis {quoted(own.name)} has no parameter {quoted(name)}", remedy)
         return term if names_in(term) else approximated(term)
+
+    def draw(self, random: "np.random.Generator") -> Truth:
+        row = pick(self._probabilities, random)
+        return self._beliefs[row].draw(random)._replace(hypothesis=self._hypotheses.label(row))
 
     def doubts(self, cases: Observations | None = None) -> Iterator[str]:
         return (doubt for i in self._possible for doubt in self._beliefs[i].doubts())

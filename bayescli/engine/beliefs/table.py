@@ -7,8 +7,7 @@ from functools import cached_property, reduce
 from math import inf
 from typing import NamedTuple
 
-from bayescli import limits
-from bayescli.engine.beliefs.base import Belief, Beliefs, Branches, Listed, NoCase, Run, Update, weigh
+from bayescli.engine.beliefs.base import Belief, Beliefs, Branches, Listed, NoCase, Run, Truth, Update, weigh
 from bayescli.engine.forecast import Forecasts
 from bayescli.engine.hypotheses import Hypotheses, Named, Points, Product, axis_of, hypotheses_in, values_of
 from bayescli.engine.likelihood import FamilyLikelihood, Likelihood, likelihood_of, weights_of
@@ -19,6 +18,7 @@ from bayescli.engine.numerics.column import (
     LogColumn,
     check_resolved,
     column_of,
+    pick,
     probability_of,
     product,
 )
@@ -183,13 +183,18 @@ class TableBelief(Belief):
             check_room(parameter, self._model.hypotheses.axes[parameter.name], self._margin(parameter.name))
         return self
 
-    def outcomes_listed(self, experiment: str) -> int:
+    def draw(self, random: "np.random.Generator") -> Truth:
+        hypotheses, row = self._model.hypotheses, pick(self._probabilities, random)
+        values = {name: axis.value(row // axis.stride % axis.size) for name, axis in hypotheses.axes.items()}
+        return Truth(hypotheses.label(row) if self._model.spec.hypotheses else None, values)
+
+    def outcomes_listed(self, experiment: str) -> float:
         likelihood = self._model.likelihoods.get(experiment)
         if likelihood is None or likelihood.experiment.kind == "measurements" or self._model.endless:
             return 0
         if isinstance(likelihood, FamilyLikelihood):
             low, high = likelihood.support
-            return int(high - low) + 1 if high - low < limits.LISTED_OUTCOMES else 0
+            return high - low + 1
         return len(likelihood.experiment.outcomes)
 
     def doubts(self, cases: Observations | None = None) -> Iterator[str]:

@@ -29,7 +29,7 @@ class Empty(NoPrediction):
 
 
 class Urns(TableBelief):
-    def outcomes_listed(self, experiment: str) -> int:
+    def outcomes_listed(self, experiment: str) -> float:
         return 0
 
     def update(self, seen: Observations) -> Update:

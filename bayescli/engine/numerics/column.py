@@ -272,3 +272,9 @@ def weighted_sum(weights: Array, values: Array) -> float:
 def largest_terms(column: Column) -> list[int]:
     """The rows to write out in a sum: all of a short one, or the greatest three."""
     return column.largest(len(column) if len(column) <= 5 else 3)
+
+
+def pick(probabilities: Column, random: "np.random.Generator") -> int:
+    """One row, at random."""
+    sums = np.cumsum(np.exp(probabilities.logs))
+    return int(np.searchsorted(sums, random.random() * sums[-1], side="right"))

@@ -102,6 +102,8 @@ class Reader:
     def _read(self, text: str) -> tuple[Term, bool]:
         """A whole name comes first, and then two names or numbers with a sign between, whatever marks they have."""
         self._names_any = False
+        if (inner := re.fullmatch(r"\s*Pr?\(([^()]+)\)\s*", text)) and not self._names.find(text):
+            raise BayesError(f"{quoted(text)} needs no P(...)", f"Write the claim alone: '{inner[1]}'.")
         if (whole := self._side(text)) is not None:
             return whole, False
         if parts := re.fullmatch(r"([^<>]+)(<=|>=|<|>)([^<>]+)", text):

@@ -85,7 +85,7 @@ class Learner:
         seen = tallied(self._counted)
         # Where some are ranges, those that are not are no fair sample.
         whole = joined(own for own in seen.by_experiment().values() if not own.ranged)
-        return misfit_of(self.prior, whole, self.log_evidence if whole.total == self.observations else None)
+        return misfit_of(self.prior, whole, self.belief if whole.total == self.observations else None)
 
     def note_doubts(self, note: Note) -> None:
         """Once the data are in."""

@@ -1,17 +1,18 @@
 """Scoring a model without predictors: each observation is predicted before it is learned from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
 from bayescli.engine.beliefs.base import Belief, Beliefs
+from bayescli.engine.membership import Membership, rows_by_group
 from bayescli.engine.questions.learn import Runner
-from bayescli.engine.score_totals import Membership, ScoreTotals
+from bayescli.engine.score_totals import ScoreTotals
 from bayescli.engine.scores import Predicted, case_scores, differing_outcomes, laplace_forecasts
 from bayescli.errors import BayesError, quoted
 from bayescli.families.counts import Bernoulli
 from bayescli.lazy import Array, np
-from bayescli.spec.observations import GROUP, NOTHING, Observation, Observations
+from bayescli.spec.observations import NOTHING, Observation, Observations
 from bayescli.spec.types import NO_RESULT, Experiment, Scale
 from bayescli.spec.vectors import Vector
 
@@ -185,19 +186,14 @@ class ByGroup:
         self, belief: Belief, trained_on: Observations, outcomes: dict[str, Outcomes], totals: ScoreTotals
     ) -> None:
         self.belief, self._outcomes, self._totals = belief, outcomes, totals
-        self._trained_on = dict(self._apart(trained_on))
+        self._trained_on = dict(rows_by_group(trained_on))
         self._scorers: dict[str, Prequential] = {}
 
     def score(self, seen: Observations) -> None:
         assert self.belief.grouping
-        for name, own in self._apart(seen):
+        for name, own in rows_by_group(seen):
             if name not in self._scorers:
                 belief, earlier = self.belief.grouping.new, self._trained_on.get(name, NOTHING)
                 belief = (belief.update(earlier).posterior or belief) if len(earlier) else belief
                 self._scorers[name] = Prequential(belief, earlier, self._outcomes, self._totals, name)
             self._scorers[name].score(own)
-
-    @staticmethod
-    def _apart(seen: Observations) -> Iterator[tuple[str, Observations]]:
-        groups, plain = Membership.of(seen), seen.with_columns({k: v for k, v in seen.columns.items() if k != GROUP})
-        return ((name, plain.take(rows)) for name, rows in (groups.cases() if groups and len(seen) else ()))

@@ -72,7 +72,6 @@ class Stream:
             queries = self._queries(learner.belief, batch, run.moments)
             yield self._lines(*head, Each(np.exp(run.log_totals)), run.moments, slice(1, None), queries)
             learner.count(batch)
-            learner.log_evidence += float(run.log_totals.sum())
             learner.belief, learner.observations, done = run.last, learner.observations + batch.total, done + len(batch)
         if done < len(seen):
             raise RuledOut(seen, done, learner.prior)

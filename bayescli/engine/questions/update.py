@@ -3,32 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from itertools import islice, product
 
-from bayescli.engine.beliefs.base import Belief, Listed, NoPrediction
-from bayescli.engine.marginal import Marginal, OnPoints, Quantity
+from bayescli.engine.beliefs.base import Belief, Listed
+from bayescli.engine.marginal import OnPoints, Quantity
 from bayescli.engine.numerics.column import Column, largest_terms
 from bayescli.engine.numerics.probability import Number, Probability, ratio
-from bayescli.engine.predictive import Predictive
 from bayescli.engine.questions.course import Trace, one_by_one
+from bayescli.engine.questions.excerpts import banded, excerpt, likelihoods, two_way
 from bayescli.engine.questions.formulas import Reader, definitions_of
 from bayescli.engine.questions.learn import Learned, Learner, placed
 from bayescli.engine.questions.outlook import outlook, total_probability_in_terms, trees
 from bayescli.engine.questions.queries import odds_of, weighed
 from bayescli.engine.summary import Summary
 from bayescli.errors import Inaccurate, Note, quoted
-from bayescli.results.parts import Excerpt, ProbabilityTree, Summand
+from bayescli.results.mathematics import Expression
+from bayescli.results.parts import ClosedForm, Excerpt, ProbabilityTree, Summand
 from bayescli.results.update import BayesRule, Drawing, Moment, Odds, Opening, Outlook, Step, Summaries, Updated
 from bayescli.results.view import View
 from bayescli.spec.formula import Term, names_in, substituted
-from bayescli.spec.observations import Observations
-from bayescli.spec.types import Spec, terms_of
+from bayescli.spec.observations import Observations, joined
+from bayescli.spec.statements import statements
+from bayescli.spec.types import ExperimentName, Row, Spec, terms_of
 
-# On a grid finer than this no single point means much, and for people the summary stands in for the Bayes table.
-_FINE_GRID = 1000
+# On a grid finer than this, adding up its ranges at each step is slow, and for people the summary stands in.
+_FINE_GRID = 200_000
 _SHOWN_QUANTITIES = 4
-_DRAWN_HYPOTHESES = 12
+_TALLIED = 12
 
 
 class Account:
@@ -50,6 +50,12 @@ class Account:
         self.now = self._moment()
         described = spec.hypotheses[: view.most(len(spec.hypotheses))]
         self.opening = Opening(view, spec.title, spec.description, described, self._trees(), self.now)
+        # A worksheet and slides must state the problem.
+        stating = view.blank or view.audience.slides
+        if stating or "model" in view.show:
+            self.opening = self.opening._replace(model=statements(spec))
+        if stating or "likelihoods" in view.show:
+            self.opening = self.opening._replace(likelihoods=likelihoods(self._at_the_case(learner.belief), view))
         self._trace = Trace(learner.prior, view.interval) if view.for_people and several else None
 
     def step(self, seen: Observations) -> Step:
@@ -58,9 +64,18 @@ class Account:
         name, table = str(seen), None
         if learned.table and learned.after.listed and self._is_tabled(learned.after.listed):
             columns = {key: getattr(learned.table, key) for key in ("prior", "likelihood", "numerator", "posterior")}
-            table = _excerpt(learned.after.listed, columns, self._view.most(learned.after.listed.hypotheses.size))
+            table = self._in_few_rows(learned.after.listed, columns)
         added, odds = _added(before, self.now), self._next_odds(learned)
         step = Step(name, seen.total, seen.lone, before, self.now, learned.total, learned.total_is, table, added, odds)
+        if self._view.for_people:
+            rows = (
+                self._spec.experiments.get(seen.lone.experiment or "")
+                if seen.lone and not seen.lone.is_evidence
+                else None
+            )
+            stated = bool(seen.lone and not self._spec.parameters and not learned.after.given)
+            stated &= rows is None or all(isinstance(each, Row) and not each.urn for each in rows.likelihoods)
+            step = step._replace(tally=_tally(seen), stated=stated)
         if self._view.explain:
             step = self._explained(step, learned)
         if self._trace:
@@ -75,7 +90,7 @@ class Account:
         learner.note_doubts(self._note)
         hypotheses = None
         if belief.listed and self._is_tabled(belief.listed):
-            hypotheses = self._before_and_after(belief.listed, view.most(belief.listed.hypotheses.size))
+            hypotheses = self._before_and_after(belief.listed)
         marginals = {quantity: belief.marginal(quantity.term) for quantity in belief.quantities()}
         shown = list(marginals)[:_SHOWN_QUANTITIES] if view.for_people and not one_by_one(belief) else []
         summaries = {quantity: marginal.summary(view.interval) for quantity, marginal in marginals.items()}
@@ -100,6 +115,7 @@ class Account:
             self._drawing(parts) if view.audience.figure else None,
             learner.censored,
             learner.misfit(),
+            two_way(belief, view) if view.for_people else None,
         )
 
     def _moment(self) -> Moment:
@@ -127,10 +143,19 @@ class Account:
         fine = bool(listed.hypotheses.axes) and listed.hypotheses.size > _FINE_GRID
         return not (fine and self._view.for_people and self._view.top is None)
 
-    def _before_and_after(self, listed: Listed, most: int) -> Excerpt:
+    def _before_and_after(self, listed: Listed) -> Excerpt:
         assert self.learner.prior.listed
-        prior = self.learner.prior.listed.probabilities
-        return _excerpt(listed, {"prior": prior, "posterior": listed.probabilities}, most)
+        return self._in_few_rows(
+            listed, {"prior": self.learner.prior.listed.probabilities, "posterior": listed.probabilities}
+        )
+
+    def _in_few_rows(self, listed: Listed, columns: Mapping[str, Column]) -> Excerpt:
+        view, size = self._view, listed.hypotheses.size
+        if not view.for_people or view.top is not None:
+            return excerpt(listed, columns, view.most(size))
+        if size > view.rows and listed.hypotheses.axes:
+            return banded(listed, columns, view.rows)
+        return excerpt(listed, columns, size if size <= view.rows else view.rows - (view.rows < 30))
 
     def _with_formulas(
         self, belief: Belief, summaries: dict[Quantity, Summary], formulas: Mapping[str, Term]
@@ -172,10 +197,30 @@ class Account:
             )
         return step._replace(
             rule=_bayes_rule(learned),
-            closed_forms=list(filter(None, forms.values())),
+            closed_forms=self._worked(step, learned.seen, forms),
             integrated=sorted(integrated),
             averaged={own.name: [each.name for each in own.parameters] for own in spec.hypotheses if own.parameters},
         )
+
+    @staticmethod
+    def _worked(
+        step: Step, seen: Observations, forms: Mapping[ExperimentName, ClosedForm | None]
+    ) -> list[tuple[str, list[list[Expression]]]]:
+        from bayescli.engine.questions.worked import worked
+
+        found = []
+        for name, form in {form.parameter: form for form in forms.values() if form}.items():
+            own = joined(
+                rows for key, rows in seen.by_experiment().items() if (each := forms[key]) and each.parameter == name
+            )
+            before, after = step.before.hyperparameters.get(name), step.after.hyperparameters[name]
+            found.append((form.rule, worked(form, before, after, own)))
+        return found
+
+    def _drawing(self, parts: Sequence[Observations]) -> Drawing:
+        from bayescli.engine.questions.drawing import drawing
+
+        return drawing(self._spec, self.learner, self._view, parts, self._queries)
 
     def _next_odds(self, learned: Learned) -> Odds | None:
         before, self._last_odds = self._last_odds, self._claim and odds_of(self.learner.belief, self._claim.term)
@@ -191,49 +236,10 @@ class Account:
             return None
         return Odds(self._claim.text, before, ratio(after, before), after)
 
-    def _drawing(self, parts: Sequence[Observations]) -> Drawing:
-        learner, view = self.learner, self._view
-        beliefs = {"prior": learner.prior} | ({"posterior": learner.belief} if learner.observations else {})
-        beliefs = {which: belief for which, belief in beliefs.items() if belief.proper}
-        hypotheses = None
-        marginals: dict[str, dict[str, Marginal]] = {}
-        if listed := one_by_one(learner.belief):
-            size = listed.hypotheses.size
-            most = view.most(size) if view.top else size if listed.hypotheses.axes else _DRAWN_HYPOTHESES
-            hypotheses = self._before_and_after(listed, most)
-            for name in learner.belief.given:
-                marginals |= _marginals({which: each.given[name] for which, each in beliefs.items()}, f" given {name}")
-        else:
-            marginals = _marginals(beliefs)
-        predictives: dict[str, dict[str, Predictive]] = {}
-        for name, (which, belief) in product(learner.prior.experiments, beliefs.items()):
-            with suppress(NoPrediction):
-                found = self._at_the_case(belief).predictive(name)
-                predictives.setdefault(name, {})[which] = found
-        belief, observations, trace = learner.prior, 0, Trace(learner.prior, view.interval)
-        for part in parts:
-            belief, observations = belief.update(part).posterior or belief, observations + part.total
-            trace.add(belief, observations, str(part))
-        return Drawing(hypotheses, marginals, predictives, trace.course() if parts else None)
 
-
-def _marginals(beliefs: Mapping[str, Belief], given: str = "") -> dict[str, dict[str, Marginal]]:
-    first = next(iter(beliefs.values()))
-    varying = (each for each in first.quantities() if first.marginal(each.term).varies)
-    return {
-        f"{quantity}{given}": {which: belief.marginal(quantity.term) for which, belief in beliefs.items()}
-        for quantity in islice(varying, _SHOWN_QUANTITIES)
-    }
-
-
-def _excerpt(listed: Listed, columns: Mapping[str, Column], most: int) -> Excerpt:
-    rows = listed.probabilities.largest(most)
-    omitted = listed.hypotheses.size - len(rows)
-    labels = list(map(listed.hypotheses.label, rows))
-    if not omitted:
-        return Excerpt(labels, columns, 0, {})
-    rest = {key: column.without(rows).total() for key, column in columns.items() if key != "likelihood"}
-    return Excerpt(labels, {key: column.take(rows) for key, column in columns.items()}, omitted, rest)
+def _tally(seen: Observations) -> dict[str, int]:
+    counts = seen.collapsed()
+    return {counts.label(row): times for row, times in enumerate(counts.weights)} if len(counts) <= _TALLIED else {}
 
 
 def _added(before: Moment, after: Moment) -> dict[str, dict[str, Number]]:

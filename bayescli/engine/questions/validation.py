@@ -7,7 +7,8 @@ from math import log
 
 from bayescli.engine.beliefs.base import Belief
 from bayescli.engine.beliefs.kinds import prior_of
-from bayescli.engine.score_totals import Membership, ScoreTotals
+from bayescli.engine.membership import Membership
+from bayescli.engine.score_totals import ScoreTotals
 from bayescli.engine.scores import Predicted, case_scores, laplace_forecasts, level_counts
 from bayescli.errors import BayesError, Note, Progress, UnseenCategory
 from bayescli.lazy import Array, np

@@ -9,6 +9,8 @@ from bayescli.report.documents import (
     groups,
     predict,
     score,
+    several,
+    simulate,
     stream,
     triage,
     trial,
@@ -23,12 +25,13 @@ def _either(*shapes: Shape) -> Schema:
 
 
 SCHEMAS: dict[str, Schema] = {
-    "update": _either(update.DOCUMENT, fit.DOCUMENT, groups.DOCUMENT, triage.DOCUMENT),
+    "update": _either(update.DOCUMENT, fit.DOCUMENT, groups.DOCUMENT, triage.DOCUMENT, several.DOCUMENT),
     "step": _either(stream.LINE, groups.LINE, triage.LINE),
     "predict": _either(predict.DOCUMENT, cases.DOCUMENT, trial.DOCUMENT),
     "prediction": _either(predict.LINE, cases.LINE, trial.DOCUMENT),
     "decide": _either(decide.DOCUMENT, triage.DOCUMENT, group_decisions.DOCUMENT),
     "score": score.DOCUMENT.schema,
+    "simulate": simulate.DOCUMENT.schema,
     "check": check.DOCUMENT.schema,
 }
 

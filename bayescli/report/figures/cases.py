@@ -8,7 +8,7 @@ from bayescli.engine.summary import IntervalKind
 from bayescli.errors import Note
 from bayescli.lazy import np
 from bayescli.report.figures.forecasts import forecast_bars, scale_axis
-from bayescli.report.figures.panels import PANELS, Curves, Figure, Panel, Spikes, those_that_fit
+from bayescli.report.figures.panels import PANELS, Curves, Figure, Panel, Spikes
 from bayescli.results.cases import CasePredictions, ModelCases
 
 _WIDE = IntervalKind(0.996)
@@ -18,7 +18,7 @@ def figure(predictions: CasePredictions, note: Note) -> Figure:
     groups = predictions.by_scale() + [[each] for each in predictions.models if not (each.forecasts or each.listings)]
     cases = range(min(predictions.size, PANELS + 1))
     panels = [_panel(group, case, predictions.name(case)) for case in cases for group in groups]
-    return Figure(f"Predicted {predictions.models[0].spec.outcome}", those_that_fit(panels, note))
+    return Figure(f"Predicted {predictions.models[0].spec.outcome}", panels)
 
 
 def _panel(group: Sequence[ModelCases], case: int, title: str) -> Panel:

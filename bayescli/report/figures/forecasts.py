@@ -66,3 +66,25 @@ def scale_axis(scale: Scale, low: float, high: float) -> tuple[list[float], Arra
     end = min(max(high, edges[-1] + width / 6), edges[-1] + width / 2)
     x = np.union1d(np.linspace(start, end, 500), finite)
     return list(scale.levels) or ((edges[1:] + edges[:-1]) / 2).tolist(), x
+
+
+def together(title: str, x_label: str, marginals: Mapping[str, Marginal], priors: Mapping[str, Marginal]) -> Panel:
+    """On one axis, with any priors behind them."""
+    if all(marginal.value_by_value for marginal in marginals.values()):
+        bins = {name: dict(marginal.histogram()) for name, marginal in marginals.items()}
+        labels = list(dict.fromkeys(label for own in bins.values() for label in own))
+        return Bars(
+            title,
+            x_label,
+            "probability",
+            labels,
+            {k: [own.get(each, 0.0) for each in labels] for k, own in bins.items()},
+        )
+    bulks = [each.bulk() for each in marginals.values()]
+    low, high = min(start for start, _ in bulks), max(end for _, end in bulks)
+    width = high - low or abs(high) or 1.0
+    for start, end in (each.bulk() for each in priors.values()):
+        low, high = min(low, max(start, bulks[0][0] - 1.5 * width)), max(high, min(end, bulks[0][1] + 1.5 * width))
+    x = np.unique(np.concatenate([np.linspace(*ends, 300) for ends in ((low, high), *bulks)]))
+    series = {name: each.density(x) for name, each in marginals.items()}
+    return Curves(title, x_label, "density", x, series, behind={name: each.density(x) for name, each in priors.items()})

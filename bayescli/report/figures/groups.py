@@ -4,7 +4,7 @@ from math import isnan
 
 from bayescli.engine.marginal import Quantity
 from bayescli.errors import Note
-from bayescli.report.figures.panels import BARS, Bars, Figure, Intervals, Panel, those_that_fit
+from bayescli.report.figures.panels import BARS, Bars, Figure, Intervals, Panel
 from bayescli.results.groups import Grouped
 
 
@@ -19,7 +19,7 @@ def figure(grouped: Grouped, note: Note) -> Figure:
             note(f"the plot has room for the first {BARS} groups")
         series = {label: [tables[name].columns["posterior"][i] for name in names] for i, label in enumerate(labels)}
         panels.append(Bars(f"Posterior, by {grouped.by}", grouped.by, "probability", names, series))
-    return Figure(grouped.title, those_that_fit(panels, note))
+    return Figure(grouped.title, panels)
 
 
 def _intervals(grouped: Grouped, quantity: Quantity) -> Intervals:

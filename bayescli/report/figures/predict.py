@@ -2,7 +2,7 @@
 
 from bayescli.errors import Note
 from bayescli.report.figures.forecasts import forecast_bars, predictive_panel
-from bayescli.report.figures.panels import Figure, Panel, those_that_fit
+from bayescli.report.figures.panels import Figure, Panel
 from bayescli.results.predict import Predictions
 
 
@@ -19,4 +19,4 @@ def figure(predictions: Predictions, note: Note) -> Figure:
             first = next(iter(counts.values()))
             forecasts = {model: count.as_forecast() for model, count in counts.items()}
             panels.append(forecast_bars(f"The next {first.trials:,}", f"how many are {first.outcome}", forecasts, True))
-    return Figure(predictions.title, those_that_fit(panels, note))
+    return Figure(predictions.title, panels)

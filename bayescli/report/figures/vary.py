@@ -4,7 +4,7 @@ from math import nan
 
 from bayescli.errors import Note
 from bayescli.lazy import np
-from bayescli.report.figures.panels import Curves, Figure, Panel, those_that_fit
+from bayescli.report.figures.panels import Curves, Figure, Panel
 from bayescli.report.tables.vary import figures
 from bayescli.results.vary import Varied
 
@@ -14,4 +14,4 @@ def figure(varied: Varied, note: Note) -> Figure:
     for kind, series in figures(varied).items():
         curves = {name: [nan if y is None else float(y) for y in own] for name, own in list(series.items())[:8]}
         panels.append(Curves(f"As {varied.name} varies", varied.name, kind, x, curves))
-    return Figure(varied.title, those_that_fit(panels, note))
+    return Figure(varied.title, panels)

@@ -7,10 +7,10 @@ from bayescli.engine.numerics.column import largest_terms
 from bayescli.engine.outcome_groups import ROWS
 from bayescli.errors import listed
 from bayescli.report.blocks import Block, Cell, Fine, Phrase, Table, Text, Working, introduction
-from bayescli.report.tables.explain import joined
 from bayescli.report.tables.plans import further
 from bayescli.report.tables.precision import apart, in_full
 from bayescli.results.decide import Acting, Choice, Decided, Worth
+from bayescli.results.mathematics import joined_by, notation
 from bayescli.results.view import View
 
 
@@ -72,17 +72,25 @@ def _working(acting: Acting) -> Working:
     states, names, measure = acting.probabilities, acting.states, acting.measure
     if states is None:
         means = [
-            (f"E({action}) = the mean of its formula = ", each) for action, each in _told_apart(acting.choice).items()
+            (notation(action, letter="E"), " = ", "the mean of its formula", " = ", each)
+            for action, each in _told_apart(acting.choice).items()
         ]
         return Working(f"Each {measure}, averaged over the parameters", [means])
     terms, expected = largest_terms(states), _told_apart(acting.choice)
     more: list[Phrase] = [(f"{len(states) - len(terms):,} more terms",)] if len(terms) < len(states) else []
-    groups = []
+    groups: list[list[Phrase]] = []
     for action, amounts in acting.amounts.items():
-        symbols: list[Phrase] = [(f"{measure}({action}, {names[i]}) P({names[i]})",) for i in terms]
+        symbols: list[Phrase] = [
+            (notation(f"{action}, {names[i]}", letter=measure), " ", notation(names[i])) for i in terms
+        ]
         numbers: list[Phrase] = [(in_full(amounts[i]), " × ", states[i]) for i in terms]
-        left = f"E({action}) = "
-        groups.append([(left, *joined(symbols + more)), (left, *joined(numbers + more), " = ", expected[action])])
+        left = (notation(action, letter="E"), " = ")
+        groups.append(
+            [
+                (*left, *joined_by(" + ", symbols + more)),
+                (*left, *joined_by(" + ", numbers + more), " = ", expected[action]),
+            ]
+        )
     return Working(f"Each {measure}, weighted by its probability now", groups)
 
 

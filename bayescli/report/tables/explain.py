@@ -1,24 +1,13 @@
 """The two rules with the user's labels put in, and then the numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from bayescli.report.blocks import Block, Phrase, Text, Working
+from bayescli.results.mathematics import Math, joined_by, notation, over, symbol
 from bayescli.results.parts import Sum
 from bayescli.results.update import Outlook, Step
 
 _LETTERS = {"probability": "P", "density": "f", "relative": "L"}
-
-
-def chance(event: str, *given: str, letter: str = "P") -> str:
-    conditions = ", ".join(filter(None, given))
-    return f"{letter}({event} | {conditions})" if conditions else f"{letter}({event})"
-
-
-def joined(terms: Sequence[Phrase], between: str = " + ") -> Phrase:
-    phrase = terms[0]
-    for term in terms[1:]:
-        phrase += (between, *term)
-    return phrase
 
 
 def explain_forecast(outlook: Outlook, given: str) -> Block:
@@ -38,66 +27,64 @@ def explain_forecast(outlook: Outlook, given: str) -> Block:
 
 
 def explain_step(step: Step) -> Iterator[Block]:
-    for form in step.closed_forms:
-        before, after = step.before.hyperparameters.get(form.parameter), step.after.hyperparameters[form.parameter]
-        lines: list[Phrase] = [
-            (f"{key}: ", before.values[key], " → ", value) if before else (f"{key}: ", value)
-            for key, value in after.values.items()
-        ]
-        yield Working(f"Bayes' rule, in closed form. {form.rule.removesuffix('.')}", [lines])
+    for rule, groups in step.closed_forms:
+        yield Working(f"Bayes' rule, in closed form. {rule.removesuffix('.')}", groups)
     datum, earlier = step.name if step.lone else "data", "earlier" if step.before.observations else ""
     letter = _LETTERS[step.total_is]
+    total = notation(datum, earlier, letter=letter)
     if step.integrated:
-        names, total = ", ".join(step.integrated), chance(datum, earlier, letter=letter)
-        numerator = f"{chance(datum, names, letter=letter)} {chance(names, earlier, letter='f')}"
-        lines = [(f"{total} = integral of {numerator} over {names} = ", step.total)]
-        lines.append((f"{chance(names, datum, earlier, letter='f')} = {numerator} ÷ {total}",))
+        names = symbol(*step.integrated)
+        numerator = (notation(datum, names, letter=letter), " ", notation(names, earlier, letter="f"))
+        lines: list[Phrase] = [
+            (total, " = ", Math("integral", numerator, names), " = ", step.total),
+            (notation(names, datum, earlier, letter="f"), " = ", over(numerator, total)),
+        ]
         yield Working("Bayes' rule, with an integral that is taken numerically", [lines])
     if step.averaged:
         lines = []
         for hypothesis, own in step.averaged.items():
-            names = ", ".join(own)
-            product = f"{chance(datum, names, letter=letter)} {chance(names, hypothesis, earlier, letter='f')}"
-            lines.append((f"{chance(datum, hypothesis, letter=letter)} = integral of {product} over {names}",))
+            names = symbol(*own)
+            product = (notation(datum, names, letter=letter), " ", notation(names, hypothesis, earlier, letter="f"))
+            lines.append((notation(datum, hypothesis, letter=letter), " = ", Math("integral", product, names)))
         yield Working("The likelihood of a hypothesis with parameters is its own predictive", [lines])
     if step.rule is None:
         return
-    groups = [_total_probability(step.rule.total, datum, earlier, letter)]
+    sums = [_total_probability(step.rule.total, datum, earlier, letter)]
     for (name, likelihood, prior), posterior in step.rule.posteriors:
-        left = f"{chance(name, datum, earlier)} = "
-        symbols = (
-            f"{chance(datum, name, letter=letter)} {chance(name, earlier)} ÷ {chance(datum, earlier, letter=letter)}"
-        )
-        groups.append([(left + symbols,), (left, likelihood, " × ", prior, " ÷ ", step.total, " = ", posterior)])
+        symbols = over((notation(datum, name, letter=letter), " ", notation(name, earlier)), total)
+        numbers = over((likelihood, " × ", prior), step.total)
+        sums.append([(notation(name, datum, earlier), " = ", symbols, " = ", numbers, " = ", posterior)])
     title = "Bayes' rule. Prior and posterior are about hypotheses: each Bayes numerator, divided by their total"
-    yield Working(title, groups)
+    yield Working(title, [sums[0], [line for group in sums[1:] for line in group]])
 
 
 def _total_probability(total: Sum, event: str, given: str, letter: str = "P") -> list[Phrase]:
     symbols: list[Phrase] = []
     numbers: list[Phrase] = []
     for name, likelihood, weight in total.terms:
-        symbols.append((f"{chance(event, name, letter=letter)} {chance(name, given)}",))
+        symbols.append((notation(event, name, letter=letter), " ", notation(name, given)))
         numbers.append((likelihood, " × ", weight))
     if total.others:
         symbols.append((f"{total.others:,} more terms",))
         numbers.append((total.rest, " (the rest)"))
-    left = f"{chance(event, given, letter=letter)} = "
-    return [(left, *joined(symbols)), (left, *joined(numbers), " = ", total.total)]
+    left = (notation(event, given, letter=letter), " = ")
+    return [(*left, *joined_by(" + ", symbols)), (*left, *joined_by(" + ", numbers), " = ", total.total)]
 
 
 def _averaged_out(outlook: Outlook, given: str) -> Block:
     experiment, form = outlook.experiment.name, outlook.closed_form
-    name, event = ", ".join(sorted(outlook.experiment.parameters)), experiment or "x"
-    if not name:
+    parameters, event = sorted(outlook.experiment.parameters), experiment or symbol("x")
+    if not parameters:
         return Text((f"The likelihood of {experiment} names no parameter, so it is its own predictive.",))
-    integral = f"integral of {chance(event, name)} {chance(name, given, letter='f')} over {name}"
-    lines: list[Phrase] = [(f"{chance(event, given)} = {integral}",)]
+    names, letter = symbol(*parameters), "f" if outlook.experiment.kind == "measurements" else "P"
+    integrand = (notation(event, names, letter=letter), " ", notation(names, given, letter="f"))
+    lines: list[Phrase] = [(notation(event, given, letter=letter), " = ", Math("integral", integrand, names))]
     for outcome, count, every, probability in outlook.shares:
-        lines.append((f"{chance(outcome, given)} = ", count, " ÷ ", every, " = ", probability))
+        lines.append((notation(outcome, given), " = ", over(count, every), " = ", probability))
     if form is None:
         lines.append(("which is taken numerically",))
     elif not form.predictive.is_dirichlet:
-        values: list[Phrase] = [(f"{key} = ", value) for key, value in form.predictive.values.items()]
-        lines.append((f"which is {form.predictive.family} with ", *joined(values, ", ")))
-    return Working(f"Law of total probability. The predictive is about outcomes; {name} is averaged out", [lines])
+        values: list[Phrase] = [(key, " = ", value) for key, value in form.predictive.values.items()]
+        lines.append((f"which is {form.predictive.family} with ", *joined_by(", ", values)))
+    title = f"Law of total probability. The predictive is about outcomes; {', '.join(parameters)} is averaged out"
+    return Working(title, [lines])

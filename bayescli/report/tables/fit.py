@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bayescli.errors import counted, listed
-from bayescli.report.blocks import Block, Cell, Fine, Table, Text, introduction
+from bayescli.report.blocks import Block, Cell, Fine, FormulaText, Table, Text, introduction
 from bayescli.report.tables.forecasts import summary_table
 from bayescli.results.fit import Fitted
 
@@ -41,7 +41,13 @@ def blocks(fitted: Fitted) -> Iterator[Block]:
     if fitted.quantities:
         yield summary_table("parameters", "Posterior summary", "parameter", fitted.quantities, view)
     if fitted.claims:
-        yield Table("queries", "Queries", ("query", "probability"), list(fitted.claims.items()), bars=[1])
+        yield Table(
+            "queries",
+            "Queries",
+            ("query", "probability"),
+            [[FormulaText(text), p] for text, p in fitted.claims.items()],
+            bars=[1],
+        )
 
 
 def _coefficients(fitted: Fitted) -> Table:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 
 from bayescli.engine.forecast import Forecast
-from bayescli.engine.outcome_groups import ROWS, groups_of, masses
+from bayescli.engine.outcome_groups import groups_of, masses, with_equal_runs
 from bayescli.engine.summary import Summary, quantile_name
-from bayescli.report.blocks import Cell, Table, Tree
+from bayescli.report.blocks import Cell, FormulaText, Table, Tree
 from bayescli.report.tables.precision import beside_spread
 from bayescli.report.words import words_for
 from bayescli.results.parts import ProbabilityTree
@@ -17,7 +17,7 @@ _HANDLED = {"keep": "", "fold": " (folded in)", "truncate": " (rescaled away)"}
 
 
 def most_rows(view: View) -> int | None:
-    return ROWS if view.for_people and view.top != 0 else None
+    return view.rows if view.for_people and view.top != 0 else None
 
 
 def forecast_table(
@@ -31,7 +31,8 @@ def forecast_table(
 ) -> Table:
     """One column of probabilities for each forecast, under its key."""
     every = list(forecasts.values())
-    groups = groups_of(every, counts and not every[0].scale, most_rows(view))
+    counts, most = counts and not every[0].scale, most_rows(view)
+    groups = with_equal_runs(every, counts, most) if most and not view.blank else groups_of(every, counts, most)
     footer = _footer_labels(every, view)
     columns: list[list[Cell]] = [[*(group.label for group in groups), *footer]]
     headings, fields, bars = [heading], [heading], []
@@ -85,7 +86,15 @@ def summary_table(name: str, title: str, heading: str, summaries: Mapping[str, S
         centre: list[Cell] = [*moments, shown(summary.median), *([mode] if modes else [])]
         for i, (low, high) in enumerate(summary.intervals):
             quantiles = [None if i else shown(each) for each in summary.quantiles]
-            rows.append([label, *([None] * len(centre) if i else centre), shown(low), shown(high), *quantiles])
+            rows.append(
+                [
+                    FormulaText(label) if heading == "parameter" else label,
+                    *([None] * len(centre) if i else centre),
+                    shown(low),
+                    shown(high),
+                    *quantiles,
+                ]
+            )
     centres = ["mean", "sd", "median", *(["mode"] if modes else [])]
     levels = view.interval.quantiles
     columns = [heading, *centres, f"{view.interval} from", "to", *(f"{level * 100:.10g}%" for level in levels)]

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from bayescli.engine.numerics.probability import Probability
 from bayescli.report.blocks import Block, Cell, Phrase, Table, Text, Tree, Working
-from bayescli.report.tables.explain import joined
 from bayescli.results.decide import Decided, Plan, Span, Switches
+from bayescli.results.mathematics import Math, joined_by, notation
 from bayescli.results.parts import Branch
 
 _MOST_ROWS = 40
@@ -34,11 +34,12 @@ def further(decided: Decided) -> Iterator[Block]:
             yield Text(("The plan's first steps are below; --tree draws it all.",))
         yield Table("plan", "The plan", ("after", "do", heading), rows, labels=2)
     if view.explain and plan.then:
-        terms = [(chance, " × ", rest.expected) for chance, rest in plan.then.values()]
+        terms = [(probability, " × ", rest.expected) for probability, rest in plan.then.values()]
         cost = next(each.cost for each in decided.experiments if each.name == plan.first) or 0
         line = (
-            f"E({plan.first}) = ",
-            *joined(terms),
+            notation(plan.first, letter="E"),
+            " = ",
+            *joined_by(" + ", terms),
             " + " if acting.measure == "loss" else " - ",
             cost,
             " = ",
@@ -91,8 +92,9 @@ def _crossings(decided: Decided) -> Working:
     amounts, spans, lines = decided.acting.amounts, decided.thresholds.actions, []
     for left, right in pairwise(spans):
         (a, b), (c, d) = amounts[left.first], amounts[right.first]
-        sides = (a, " p + ", b, " (1 - p) = ", c, " p + ", d, " (1 - p)")
-        lines.append((f"{left.first} and {right.first}: ", *sides, ", so p = ", left.high))
+        p = Math("name", "p")
+        mine, theirs = ((x, " ", p, " + ", y, " (1 - ", p, ")") for x, y in ((a, b), (c, d)))
+        lines.append((f"{left.first} and {right.first}: ", *mine, " = ", *theirs, ", so ", p, " = ", left.high))
     return Working("Where two actions are equally good", [lines])
 
 

@@ -6,7 +6,7 @@ from bayescli.engine.forecast import Forecast
 from bayescli.engine.numerics.probability import Probability
 from bayescli.engine.outcome_groups import groups_of, masses
 from bayescli.errors import counted
-from bayescli.report.blocks import Block, Cell, Table, Text, introduction
+from bayescli.report.blocks import Block, Cell, FormulaText, Table, Text, introduction
 from bayescli.report.tables.explain import explain_forecast
 from bayescli.report.tables.forecasts import forecast_table, most_rows, summary_table, tree_blocks
 from bayescli.report.words import words_for
@@ -108,7 +108,9 @@ def _queries(queries: Mapping[str, Mapping[str, Probability]], view: View) -> Ta
     rows: list[list[Cell]] = []
     for model, own in queries.items():
         for text, probability in own.items():
-            rows.append([model, text, probability, *([words_for(probability, view.words)] if view.words else [])])
+            rows.append(
+                [model, FormulaText(text), probability, *([words_for(probability, view.words)] if view.words else [])]
+            )
     columns = ["model", "query", "probability", *(["in words"] if view.words else [])]
     return Table("queries", "Queries", columns, rows, labels=2, bars=[2])
 

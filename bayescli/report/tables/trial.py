@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bayescli.errors import listed
 from bayescli.report.blocks import Block, Cell, Phrase, Table, Text, Working, introduction
-from bayescli.report.tables.explain import joined
+from bayescli.results.mathematics import joined_by, notation
 from bayescli.results.trial import Success, Trial
 
 _TERMS = 6
@@ -28,7 +28,7 @@ def blocks(trial: Trial) -> Iterator[Block]:
 def _working(text: str, success: Success) -> Working:
     shown, left = success.ways[:_TERMS], len(success.ways) - _TERMS
     more: list[Phrase] = [(f"{left:,} more terms",)] if left > 0 else []
-    symbols: list[Phrase] = [(f"P({', '.join(f'{own[0]}/{sum(own)}' for own in arms)})",) for arms, _ in shown]
-    numbers: list[Phrase] = [(chance,) for _, chance in shown]
-    lines = [joined(symbols + more), ("= ", *joined(numbers + more), " = ", success.probability)]
+    symbols: list[Phrase] = [(notation(", ".join(f"{own[0]}/{sum(own)}" for own in arms)),) for arms, _ in shown]
+    numbers: list[Phrase] = [(probability,) for _, probability in shown]
+    lines = [joined_by(" + ", symbols + more), ("= ", *joined_by(" + ", numbers + more), " = ", success.probability)]
     return Working(f"The predictive probability of each result after which {text}", [lines])

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from math import inf
 
-from bayescli.engine.beliefs.base import Update
+from bayescli.engine.beliefs.base import Truth, Update
 from bayescli.engine.beliefs.groups import comparing
 from bayescli.engine.beliefs.groups.averaging import ROUGH, Averaging
 from bayescli.engine.beliefs.groups.batches import integrated
@@ -121,6 +121,10 @@ class Pooled(Groups):
         if not self.located(claim):
             return probability_of(claim, [self._joint])
         return Log(np.log(np.clip(sum(self._outermost(case, claim) for case in cases_of(claim)), 0, 1)))
+
+    def draw(self, random: np.random.Generator) -> Truth:
+        """Of what the groups share."""
+        return Truth(None, self._joint.draw(random))
 
     def own_quantities(self) -> list[Quantity]:
         return [Quantity(self._pool.own.name)]

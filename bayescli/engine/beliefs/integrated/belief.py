@@ -7,7 +7,7 @@ from copy import copy
 from functools import cached_property
 from math import inf
 
-from bayescli.engine.beliefs.base import Belief, Branches, NoCase, Question, Run, Update
+from bayescli.engine.beliefs.base import Belief, Branches, NoCase, Question, Run, Truth, Update
 from bayescli.engine.beliefs.continuous import ContinuousBelief
 from bayescli.engine.beliefs.grids import check_room
 from bayescli.engine.beliefs.integrated.factors import (
@@ -23,7 +23,7 @@ from bayescli.engine.beliefs.integrated.marginals import marginal_in
 from bayescli.engine.beliefs.integrated.model import Model
 from bayescli.engine.beliefs.integrated.predictive import predictive_of
 from bayescli.engine.beliefs.integrated.reweighted import Reweighted, SideBySide
-from bayescli.engine.beliefs.integrated.variables import Discrete
+from bayescli.engine.beliefs.integrated.variables import Continuous, Discrete
 from bayescli.engine.marginal import Marginal, OnPoints, Quantity
 from bayescli.engine.numerics.column import LogColumn
 from bayescli.engine.numerics.probability import Log
@@ -128,6 +128,16 @@ class Integrated(ContinuousBelief):
         if self.joint.factors or any(each.parameter.parents for each in self.joint.variables):
             return term, [self.joint]
         return term, [Joint([each]) for each in self.joint.variables]
+
+    def joint_log_density(self, values: Mapping[str, Array]) -> Array:
+        lines = {each.name: each.line for each in self.joint.variables if isinstance(each, Continuous)}
+        at = [line.coordinate(values[name]) for name, line in lines.items()]
+        return np.asarray(
+            self.joint.log_density(at) - sum(line.log_slope(values[name]) for name, line in lines.items())
+        )
+
+    def draw(self, random: np.random.Generator) -> Truth:
+        return Truth(None, self.joint.draw(random))
 
     def doubts(self, cases: Observations | None = None) -> Iterator[str]:
         if self.tolerance == SAMPLED:

@@ -110,6 +110,25 @@ class Joint:
         picked = np.searchsorted(weights, (np.arange(size) + 0.5) / size * weights[-1])
         return {name: column[picked] for name, column in values.items()}
 
+    def draw(self, random: np.random.Generator) -> dict[str, float]:
+        """One of the integral's points, moved by Metropolis's steps so that it may lie anywhere between them."""
+        points = self.integral.points(None, [])
+        every = np.array([np.broadcast_to(each, points.logs.shape).ravel() for each in points.at], float)
+        weights = np.exp(points.logs.ravel() - points.logs.max())
+        some = every[:, random.choice(len(weights), 200, p=weights / weights.sum())]
+        moves = np.array([isinstance(each, Continuous) for each in self.variables])
+        at, step = (
+            some[:, :1],
+            (np.subtract(*np.quantile(some, [0.75, 0.25], axis=1)) * moves / (1 + self.continuous))[:, None],
+        )
+        here = self.log_density(at)[0]
+        for _ in range(40):
+            trial = at + step * random.standard_normal(at.shape)
+            there = self.log_density(trial)[0]
+            if np.log(random.random()) < there - here:
+                at, here = trial, there
+        return {name: float(value[0]) for name, value in self.values(at).items()}
+
     def flattened(self, points: Points) -> tuple[Values, Array]:
         kept = points.logs > -inf
         return {k: np.broadcast_to(x, kept.shape)[kept] for k, x in self.values(points.at).items()}, points.logs[kept]

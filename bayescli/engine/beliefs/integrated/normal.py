@@ -165,7 +165,9 @@ class FlatNormal(Integrated):
             return None
         own = self._so_far
         family, arguments = own.next_result()
-        return ClosedForm(own.mean_name, _RULES[own.sd_name is None], Hyperparameters(family.name, arguments))
+        return ClosedForm(
+            own.mean_name, _RULES[own.sd_name is None], Hyperparameters(family.name, arguments), own.known_sd, True
+        )
 
     def run(self, seen: Observations) -> Run:
         own, x = self._statistics, np.asarray(seen.outcome, float)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from math import nan
 
-from bayescli.engine.beliefs.base import Belief, CaseForecasts, Update
+from bayescli.engine.beliefs.base import Belief, CaseForecasts, Truth, Update
 from bayescli.engine.beliefs.regression.categorical import Logistic, Multinomial, Ordinal
 from bayescli.engine.beliefs.regression.counts import NegativeBinomialCounts, PoissonCounts
 from bayescli.engine.beliefs.regression.fit import Fit, values_at
@@ -17,7 +17,7 @@ from bayescli.engine.numerics.probability import Log, Probability
 from bayescli.engine.predictive import Predictive
 from bayescli.engine.scores import Predicted
 from bayescli.errors import Progress, counted
-from bayescli.lazy import np
+from bayescli.lazy import Array, np
 from bayescli.results.parts import Coefficient
 from bayescli.spec.formula import Formula, Term, names_in
 from bayescli.spec.observations import NOTHING, Observations, joined
@@ -70,6 +70,10 @@ class Regression(Belief):
 
     def for_cases(self, cases: Observations) -> CaseForecasts:
         return self._fit.predict(cases)
+
+    def simulate(self, cases: Observations, random: np.random.Generator) -> tuple[Truth, Array]:
+        coefficients, outcomes = self._fit.simulate(cases, random)
+        return Truth(None, coefficients), outcomes
 
     def against(self, rows: Observations) -> Predicted:
         return self._fit.against(rows)

@@ -50,6 +50,16 @@ class Categorical(Sampled):
             len(rows), lambda theta, cases: self.link.probabilities(theta, x[:, cases]), reweigh
         ).probabilities
 
+    def results(self, theta: Array, cases: Observations, random: "np.random.Generator") -> Array:
+        sums = np.cumsum(self.link.probabilities(theta, self.design.matrix(cases))[:-1, 0], axis=0)
+        # A bin stands for a number inside it.
+        edges = np.array(self.scale.edges)
+        inside = np.nan_to_num(
+            (edges[1:] + edges[:-1]) / 2, nan=0.0, posinf=edges[-2:][:1].sum() + 1, neginf=edges[1:2].sum() - 1
+        )
+        outcomes = inside if len(edges) and not self.scale.levels else np.array(self.scale.labels, object)
+        return np.asarray(outcomes[(sums < random.random(len(cases))).sum(axis=0)])
+
     def predicted(self, table: Array, rows: Observations) -> Predicted:
         return Predicted.of(Forecasts.of_levels(self.scale, table), self.outcomes(rows))
 

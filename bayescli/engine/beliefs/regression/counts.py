@@ -90,6 +90,13 @@ class Counts(Sampled):
             table[:, at] = mixtures.log_bins(scale) if scale else mixtures.for_scores()
         return table if scale else np.vstack([table, self._log_chances(rows, reweigh)])
 
+    def results(self, theta: Array, cases: Observations, random: "np.random.Generator") -> Array:
+        [mean] = np.exp(self.link.eta(theta, self.design.matrix(cases), self.offsets(cases)))
+        dispersion = np.exp(self.link.log_dispersion(theta)).item()
+        return random.poisson(
+            np.minimum(mean * random.gamma(dispersion, 1 / dispersion, len(cases)), float(limits.COUNT))
+        )
+
     def predicted(self, table: Array, rows: Observations) -> Predicted:
         if scale := self.spec.scale:
             return Predicted.of(Forecasts.of_rows(scale, table), scale.position(rows.outcome))

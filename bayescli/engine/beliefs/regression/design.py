@@ -20,6 +20,8 @@ from bayescli.spec.types import RegressionSpec
 Effect = tuple[Factor, ...]
 # How many numbers of the matrix to hold at a time.
 _AT_ONCE = 2_000_000
+# Over the rows within so many spreads of the centre, a number is tangled if others leave less than this share of it.
+_BULK, _TANGLED = 10, 0.1
 
 
 class Units(NamedTuple):
@@ -54,6 +56,8 @@ class Design:
         # Where each effect's rows lie.
         self.spans = dict(zip(self.effects, (slice(*pair) for pair in pairwise(ends)), strict=True))
         self.size = ends[-1]
+        # By row: the rows that it is now a sum of, and their weights.
+        self.untangled: dict[int, tuple[list[int], Array]] = {}
         named = names_in(*(formula for effect in effects for formula in effect.values()))
         numbers = {name: column for name, column in rows.columns.items() if name in named and column.dtype != object}
         self._ranges = {name: (float(column.min()), float(column.max())) for name, column in numbers.items()}
@@ -66,7 +70,42 @@ class Design:
             reduce(lambda a, b: (a[:, None] * b).reshape(-1, len(cases)), map(own.__getitem__, each))
             for each in effects
         )
-        return np.vstack([np.empty((0, len(cases))), *parts])
+        matrix = np.vstack([np.empty((0, len(cases))), *parts])
+        for row, (others, weights) in self.untangled.items():
+            matrix[row] = weights @ matrix[others]
+        return matrix
+
+    def untangle(self, rows: Observations) -> None:
+        """A number that earlier ones nearly give, as year does year^2, is replaced by what they leave of it.
+
+        Otherwise only slopes far outside the prior could show its own effect.
+        """
+        alike: dict[object, list[int]] = {}
+        for effect, span in self.spans.items():
+            categories = tuple(factor for factor in effect if isinstance(factor, Categories))
+            for i, row in enumerate(range(span.start, span.stop) if len(categories) < len(effect) else ()):
+                alike.setdefault((categories, i), []).append(row)
+        if all(len(own) < 2 for own in alike.values()):
+            return
+        weights = np.ones(len(rows)) if rows.weight is None else np.asarray(rows.weight, float)
+        squares = {key: np.zeros((len(own), len(own))) for key, own in alike.items()}
+        told = dict.fromkeys(alike, 0.0)
+        for part in self.in_parts(rows):
+            matrix = self.matrix(rows.take(part))
+            for key, own in alike.items():
+                x = matrix[own]
+                bulk = weights[part] * (np.abs(x).max(axis=0) < _BULK) * x.any(axis=0)
+                squares[key], told[key] = squares[key] + (x * bulk) @ x.T, told[key] + bulk.sum()
+        for key, own in alike.items():
+            # Each row of the design as it now is, in terms of those that it began with.
+            basis = np.eye(len(own))
+            for j in range(1, min(len(own), int(told[key] - 5) // 3)):
+                now = basis @ squares[key] @ basis.T
+                step = np.append(-np.linalg.lstsq(now[:j, :j], now[:j, j], rcond=None)[0], 1)
+                left = step @ now[: j + 1, : j + 1] @ step
+                if 1e-14 * now[j, j] < left < _TANGLED * now[j, j]:
+                    step /= np.sqrt(left / told[key])
+                    self.untangled[own[j]], basis[j] = (own[: j + 1], step), step @ basis[: j + 1]
 
     def in_parts(self, cases: Observations) -> Iterator[slice]:
         step = max(min(_AT_ONCE // (self.size + 1), 65_536), 2 * self.size)
@@ -87,6 +126,8 @@ class Design:
         for effect, span in self.spans.items():
             rows = [row_of[frozenset(each) - {""}] for each in product(*(["", *factor.changes] for factor in effect))]
             matrix[rows, span] = reduce(np.kron, (factor.in_units() for factor in effect))
+        for row, (others, weights) in self.untangled.items():
+            matrix[:, row] = matrix[:, others] @ weights
         return Units(names, matrix[1:], matrix[0])
 
     def outside(self, cases: Observations) -> Iterator[str]:

@@ -42,6 +42,9 @@ class Fit(ABC):
     @abstractmethod
     def probability(self, claim: Formula) -> float: ...
 
+    @abstractmethod
+    def simulate(self, cases: Observations, random: "np.random.Generator") -> tuple[dict[str, float], Array]: ...
+
     def doubts(self) -> Iterator[str]:
         return iter(())
 

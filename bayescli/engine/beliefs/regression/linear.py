@@ -109,6 +109,15 @@ class Linear(Fit):
                 return float(special.stdtr(self.df, fitted[0] / np.linalg.norm(fitted[1:] / scales @ root[at])))
         return sampled_share(float(weights @ values_at(claim, draws)))
 
+    def simulate(self, cases: Observations, random: "np.random.Generator") -> tuple[dict[str, float], Array]:
+        names, centre, root = self._in_units
+        stretch = np.sqrt(self.df / random.chisquare(self.df))
+        sigma, offsets = float(np.sqrt(self.rss / self.df) * stretch), stretch * random.standard_normal(self.k)
+        slopes = self.slopes + self.inverse @ offsets * sigma / stretch
+        means = self.mean + slopes[0] + slopes[1:] @ self.design.matrix(cases)
+        coefficients = dict(zip(names, (centre + root @ offsets).tolist(), strict=True)) | {SIGMA: sigma}
+        return coefficients, means + sigma * random.standard_normal(len(cases))
+
     @cached_property
     def _in_units(self) -> tuple[list[str], Array, Array]:
         """The coefficients' names and centres, and a square root of their Student-t's scale matrix."""

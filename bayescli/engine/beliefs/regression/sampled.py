@@ -6,6 +6,7 @@ from functools import cached_property
 from math import isnan
 from typing import NamedTuple
 
+from bayescli import limits
 from bayescli.engine.beliefs.regression.coordinates import Axial, Radial
 from bayescli.engine.beliefs.regression.design import Design
 from bayescli.engine.beliefs.regression.factors import Categories, Numeric
@@ -52,6 +53,8 @@ class Sampled(Fit):
     def __init__(self, spec: RegressionSpec, rows: Observations) -> None:
         super().__init__(spec, rows)
         self.design = Design(spec, rows, first_category_is_base=False, standardise=by_quartiles)
+        if self.design.size <= limits.SAMPLED_PARAMETERS:
+            self.design.untangle(rows)
 
     @abstractmethod
     def outcomes(self, rows: Observations) -> Array:
@@ -68,6 +71,10 @@ class Sampled(Fit):
     @abstractmethod
     def predicted(self, table: Array, rows: Observations) -> Predicted: ...
 
+    @abstractmethod
+    def results(self, theta: Array, cases: Observations, random: "np.random.Generator") -> Array:
+        """Drawn under one draw of the parameters."""
+
     def offsets(self, cases: Observations) -> Array:
         return np.zeros(len(cases))
 
@@ -82,7 +89,7 @@ class Sampled(Fit):
     def doubts(self) -> Iterator[str]:
         """The prior would hide collinear predictors, but they are still a mistake."""
         design = self.design
-        if any(isinstance(factor, Categories) for factor in design.factors.values()):
+        if design.untangled or any(isinstance(factor, Categories) for factor in design.factors.values()):
             design = Design(self.spec, self.rows, first_category_is_base=True, standardise=by_quartiles)
         if len(self.rows) > design.size > 1:
             design.check_independent(
@@ -109,12 +116,17 @@ class Sampled(Fit):
             change = prior.without_a_row(theta, shift[:, cases], stretch[:, cases], counts[:, cases], rarest[cases])
             return change - self.link.row_logs(theta, sample.take(cases))
 
+        def refitted(row: int) -> Array:
+            others, alone = type(self)(self.spec, self.without(row)), rows.take([row])
+            return others.accurate(others.table(alone), alone)[:, 0]
+
+        # These come first, since one may be all there is of its category, which is an error.
+        own = {row: refitted(row) for row in np.flatnonzero(unsound).tolist()}
         table = self.table(rows, reweigh)
         again = np.flatnonzero(unsound | self._walls(sample) | np.isnan(table).any(axis=0)).tolist()
         for done, row in enumerate(again):
             progress(done, len(again))
-            others, alone = type(self)(self.spec, self.without(row)), rows.take([row])
-            table[:, row] = others.accurate(others.table(alone), alone)[:, 0]
+            table[:, row] = own[row] if row in own else refitted(row)
         return self.predicted(table, rows)
 
     def coefficients(self, mass: float) -> list[Coefficient]:
@@ -143,6 +155,13 @@ class Sampled(Fit):
             raise inaccurate()
         return sampled_share(p)
 
+    def simulate(self, cases: Observations, random: "np.random.Generator") -> tuple[dict[str, float], Array]:
+        draws = self.sampler.so_far(5)
+        theta = draws.flat[[random.choice(draws.weights.size, p=draws.weights.ravel() / draws.weights.sum())]]
+        return {name: float(value[0]) for name, value in self._in_units(theta).items()}, self.results(
+            theta, cases, random
+        )
+
     def _in_units(self, theta: Array) -> dict[str, Array]:
         return self.link.in_units(theta, self.design.units(), self.spec.scale.labels if self.spec.scale else ())
 
@@ -164,7 +183,7 @@ class Sampled(Fit):
         counts = ((x != 0) @ sample.weight)[:, None] - (x != 0)
         unsound = np.zeros(x.shape[1], bool)
         for (factor, *others), span in design.spans.items():
-            if isinstance(factor, Numeric) and not others:
+            if isinstance(factor, Numeric) and not others and span.start not in design.untangled:
                 at, column = span.start, Ranked(x[span.start], self.rows.weight)
                 shift[at], stretch[at] = by_quartiles(column, without=x[at])
                 counts[at] = count_off_centre(column, shift[at], without=x[at])
