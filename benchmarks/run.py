@@ -37,6 +37,11 @@ PACKAGES = {
     "statsmodels and pandas": "statsmodels pandas scipy",
     "pandas and scoringrules": "pandas scoringrules",
     "import scipy.special": "scipy",
+    "pandas and bayesian-testing": "pandas bayesian-testing",
+    "pandas script": "pandas",
+    "hmmlearn": "hmmlearn",
+    "PyMC": "pymc",
+    "bambi": "bambi matplotlib<3.11",
 }
 
 
@@ -67,7 +72,31 @@ def some_bins(path):
 
 
 def scores(path):
-    return [document(path)["models"][0][key] for key in ("log_score", "brier", "rps")]
+    [model] = document(path)["models"]
+    parts = [each["miscalibration"] for each in model["decomposition"].values()]
+    return [*(model[key] for key in ("log_score", "brier", "rps")), *parts]
+
+
+def best_arms(path):
+    return [group["parameters"]["p"]["highest"] for _, group in sorted(document(path)["groups"].items())]
+
+
+def some_patients(path):
+    with path.open() as file:
+        rows = [row for n, row in enumerate(csv.DictReader(file)) if n % 1000 == 0]
+    return [value for row in rows for value in (float(row["ill"]), row["best"] == "treat")]
+
+
+def weather(path):
+    return [document(path)["log_evidence"], document(path)["posterior"]["rain"]]
+
+
+def schools(path):
+    found = document(path)
+    return [
+        *(found["parameters"][name]["mean"] for name in ("mu", "tau")),
+        found["groups"]["A"]["parameters"]["theta"]["mean"],
+    ]
 
 
 class Row(NamedTuple):
@@ -78,6 +107,8 @@ class Row(NamedTuple):
     # How to read the same numbers from each output; None where the peer gives none to compare.
     ours: Callable | None = None
     theirs: Callable = document
+    # How far apart they may be, where one side is sampled or binned.
+    within: float = 1e-9
 
 
 COINS = "update example:coins --data H"
@@ -85,6 +116,7 @@ GRID = "predict grid.yaml --counts H=140,T=110 --next 20 --of H --json"
 NEXT = at("predictions", 0, "count", "probabilities")
 SMALL = "--data-file hundred.csv --at x0=-2,x1=-2 --at x0=2,x1=2 --json"
 LARGE = "--data-file million.csv --json --at " + ",".join(f"x{i}=1" for i in range(10))
+LOGISTIC = "predict logistic.yaml --at x0=1,x1=1 --json"
 SCIPY = "-c 'import scipy.special'"
 ROWS = [
     Row("Three coins, JSON", f"{COINS} --json", "empiricaldist", "coins_empiricaldist.py", at("posterior")),
@@ -124,18 +156,78 @@ ROWS = [
         "pandas and scoringrules",
         "score_scoringrules.py forecasts.csv",
         scores,
+        within=1e-4,
     ),
+    Row(
+        "Four arms, 5,000,000 rows",
+        "update example:rate --data-file arms.csv --column bought --by arm --json",
+        "pandas and bayesian-testing",
+        "arms_bayesian_testing.py arms.csv",
+        best_arms,
+        within=0.015,
+    ),
+    Row(
+        "500,000 cases to CSV",
+        "decide triage.yaml --cases patients.csv --format csv",
+        "pandas script",
+        "cases_pandas.py patients.csv",
+        some_patients,
+        some_patients,
+    ),
+    Row(
+        "1,000,000 steps that change",
+        "update weather.yaml --data-file umbrellas.txt --json",
+        "hmmlearn",
+        "change_hmmlearn.py umbrellas.txt",
+        weather,
+    ),
+    Row(
+        "Eight schools",
+        "update schools.yaml --data-file schools.csv --json",
+        "PyMC",
+        "schools_pymc.py schools.csv",
+        schools,
+        within=0.6,
+    ),
+    Row(
+        "Logistic, 1,000 rows",
+        LOGISTIC,
+        "bambi",
+        "logistic_bambi.py logistic.csv",
+        lambda path: at("predictions", 0, "probabilities")(path)[1:],
+        within=0.01,
+    ),
+    Row("Logistic, 1,000 rows", LOGISTIC, "import scipy.special", SCIPY),
     Row("Ordinal, 100 rows", f"predict ordinal2.yaml {SMALL}", "import scipy.special", SCIPY),
     Row("Multinomial, 100 rows", f"predict multinomial2.yaml {SMALL}", "import scipy.special", SCIPY),
     Row("Multinomial, 100 rows", f"predict multinomial2.yaml {SMALL}", "R's MNP", "multinomial_mnp.R hundred.csv"),
     Row("Ordinal, 1,000,000 rows", f"predict ordinal10.yaml {LARGE}", "none", ""),
     Row("Multinomial, 1,000,000 rows", f"predict multinomial10.yaml {LARGE}", "none", ""),
 ]
+# Each of these is to take no more than ten times as long as importing scipy.special, in 300 MB.
+AT_SIZE = {
+    "1,000 pooled groups": "update example:pooled_rate --data-file wards.csv --column died --by ward --json",
+    "Score 100 counts, 100 by 99 grid": "score bursts.yaml --data-file bursts.txt --json",
+    "Predict from the same": "predict bursts.yaml --data-file bursts.txt --json",
+    "Score 100 tanks of up to 10,000": "score tanks.yaml --data-file tanks.txt --json",
+    "Score 20,000 data, 10,000 outcomes": "score words.yaml --data-file words.txt --json",
+    "Dirichlet of 10,000 outcomes": "update shares.yaml --data-file words.txt --json",
+    "1,000 experiments, 5,000 lines": "update tests1000.yaml --data-file tests.txt --json",
+    "Decide among 10,000 experiments": "decide tests10000.yaml --json",
+    "Linear, 900 categories, 100,000 rows": "update shops.yaml --json",
+    "5 values, 1,000 by 1,000 normal grid": "update normal.yaml --data 4,6,5.5,3,5",
+    "5 values, Student-t grid of 50 cubed": "update student.yaml --data 4,6,5.5,3,5",
+    "200,000 cases to JSON": "predict linear.yaml --data-file train.csv --cases many_cases.csv --json",
+    "Leave one out, ordinal, 30 rows": "score ordinal2.yaml --data-file thirty.csv --loo --json",
+    "Leave one out, multinomial, 30 rows": "score multinomial2.yaml --data-file thirty.csv --loo --json",
+    "1,000 steps of a grid as CSV": "update bias.yaml --data-file bias.txt --steps --format csv",
+}
+ROWS += [Row(f"At size: {name}", command, "import scipy.special", SCIPY) for name, command in AT_SIZE.items()]
 
 
 def prepare():
     WORK.mkdir(exist_ok=True)
-    if not (WORK / "forecasts.csv").exists():
+    if not (WORK / "thirty.csv").exists():
         # In a process of its own: a child's peak memory starts from its parent's.
         subprocess.run([sys.executable, HERE / "inputs.py", WORK], check=True)
 
@@ -187,7 +279,7 @@ def measure(row, runs):
             times.append(timed(sides[output], output))
     if row.ours:
         pairs = zip(row.ours(WORK / "ours.out"), row.theirs(WORK / "theirs.out"), strict=True)
-        if not all(isclose(a, b, rel_tol=1e-5, abs_tol=1e-9) for a, b in pairs):
+        if not all(isclose(a, b, rel_tol=1e-5, abs_tol=row.within) for a, b in pairs):
             sys.exit(f"{row.name}: bayes and {row.peer} disagree")
     return [(statistics.median(s for s, _ in times[1:]), max(mb for _, mb in times)) for times in results.values()]
 

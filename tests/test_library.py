@@ -178,13 +178,15 @@ def test_impossible_data_have_an_error_of_their_own():
 
 def test_the_plot_shows_the_numbers():
     hypotheses, predictive, course = bayescli.update("example:coins", data="H").plot().axes
-    assert [bar.get_height() for bar in hypotheses.patches] == close([0.5, 0.25, 0.25, 0.4, 0.24, 0.36])
+    assert [bar.get_height() for bar in hypotheses.patches] == close(
+        [0.5, 0.25, 0.25, 0.25, 0.3, 0.45, 0.4, 0.24, 0.36]
+    )
     assert [bar.get_height() for bar in predictive.patches] == close([0.625, 0.375, 0.668, 0.332])
     assert [list(line.get_ydata()) for line in course.lines] == [[0.5, 0.4], [0.25, 0.24], [0.25, 0.36]]
 
 
 def test_the_plot_of_a_parameter_is_its_density():
-    prior, posterior = bayescli.update(MEAN, data=[3]).plot().axes[0].lines
+    prior, _, posterior = bayescli.update(MEAN, data=[3]).plot().axes[0].lines
     assert prior.get_ydata() == close(stats.norm.pdf(prior.get_xdata()))
     assert posterior.get_ydata() == close(stats.norm.pdf(posterior.get_xdata(), 1.5, 0.5**0.5))
 

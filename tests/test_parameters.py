@@ -293,6 +293,11 @@ def test_a_grid_is_shown_as_a_list_of_hypotheses(bayes):
     assert found["query_boundaries"] == close({"p>0.5": posterior[50], "p>0.505": 0})
     assert f"{posterior[50]:.4g}" in text.partition("boundary")[2]
     grid = {"m": {"grid": {"from": 0, "to": 2, "points": 40}}, "s": {"values": [1, 2, 3, 5, 8, 13]}}
-    text = bayes.text("update", spec({"parameters": grid, "likelihood": {"family": "normal", "mean": "m", "sd": "s"}}))
+    text = bayes.text(
+        "update",
+        spec({"parameters": grid, "likelihood": {"family": "normal", "mean": "m", "sd": "s"}}),
+        "--show",
+        "histogram",
+    )
     rows = text.partition("Prior of s")[2].splitlines()[3:]
     assert [row.split()[:2] for row in rows] == [[value, "0.1667"] for value in ("1", "2", "3", "5", "8", "13")]

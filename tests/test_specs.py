@@ -70,7 +70,7 @@ def test_only_rounding_is_rescaled(bayes, row, accepted):
         (TWO + "decision:\n  loss:\n    go: {b: 1}", 5, "unknown hypothesis 'b'"),
         (TWO + "---\n" + TWO, 3, "second"),
         (TWO + "title: !!python/object:os.system x", 3, "tags"),
-        (TWO + "\tb: 1", 3, "tabs"),
+        (TWO + "\tb: 1", 3, "a tab"),
         ("hypotheses:\n  a: {prior: 2, likelihood: {H: 1}}", 2, "weight"),
         ("hypotheses:\n  a: {likelihood: {family: normal, mean: 0, sd: 0}}", 2, "above 0"),
         ("hypotheses:\n  a: {weight: 1e-999999999, likelihood: {H: 1}}", 2, "limit"),

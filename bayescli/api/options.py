@@ -64,6 +64,8 @@ class Options(NamedTuple):
     quantiles: str | Sequence[str] | None = None
     show: str | Sequence[str] | None = None
     blank: bool = False
+    # Not an option: the lines that a worksheet opens with.
+    problem: Sequence[str] = ()
     digits: int | None = None
     fractions: bool = False
     steps: bool | None = None
@@ -144,6 +146,8 @@ class Options(NamedTuple):
             against=self.against,
             show=self.tables(),
             blank=self.blank,
+            problem=self.problem,
+            fractions=self.fractions,
         )
 
     def tables(self) -> list[str]:

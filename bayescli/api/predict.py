@@ -107,7 +107,9 @@ def _asked(learner: Learner, options: Options, case: Mapping[str, Term]) -> Aske
             for text in options.query or ()
         ]
     if (options.next is None) != (options.of is None):
-        raise BayesError("--next and --of go together", "Write, for example, --next 10 --of H.")
+        outcome = next((each.outcomes[0] for each in spec.experiments.values() if each.outcomes), "0")
+        remedy = f"To count one result among the next, write --next {options.next or 10} --of {options.of or outcome}."
+        raise BayesError("--next and --of go together", remedy)
     vocabulary, names = Vocabulary(spec), list(spec.experiments)
     if not names:
         options.refuse("needs likelihood rows, and this spec has only evidence", *AHEAD)

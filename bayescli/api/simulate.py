@@ -52,6 +52,14 @@ def _of_hypotheses(
             spec.source.file,
         )
     learner, earlier = learned(session, model, options, reading)
+    start = learner.belief.grouping.new if learner.belief.grouping else learner.belief
+    if options.given_hypothesis and not start.listed:
+        example = options.given_hypothesis if "=" in options.given_hypothesis else f"{spec.parameters[0].name}=0.3"
+        raise BayesError("there is no list of hypotheses to name one of", f"Write --set {example}.", "--given")
+    if not (learner.belief.proper or learner.belief.grouping):
+        settings = " ".join(f"--set {each.name}=1" for each in spec.parameters)
+        remedy = f"Give data, a proper prior, or values, as in {settings}."
+        raise BayesError("the belief is improper, so nothing can be drawn from it", remedy, spec.source.file)
     names = list(spec.experiments)
     if names == [UNNAMED]:
         options.refuse("picks one of several experiments, and this spec names none", "experiment")
@@ -110,7 +118,8 @@ def _columns(
 
 def _groups(belief: Belief, options: Options) -> list[str]:
     if not belief.grouping:
-        options.refuse("needs the name of their column, in --by", "groups")
+        if options.groups:
+            raise BayesError("--groups needs a name for their column", "Add --by group.")
         return []
     names = options.groups.split(",") if isinstance(options.groups, str) else options.groups or belief.grouping.names
     if len(names) == 1 and options.groups and names[0].isdecimal():

@@ -20,6 +20,7 @@ from bayescli.api.models import Ask, Given, Model, of_one, open_models
 from bayescli.api.options import Options
 from bayescli.api.result import Result, library_call
 from bayescli.api.session import Session
+from bayescli.api.worksheets import as_worksheet
 from bayescli.engine.beliefs.kinds import prior_of
 from bayescli.errors import BayesError
 from bayescli.render.numbers import Style
@@ -116,6 +117,7 @@ def _call(
         session.may_draw_later = True
         given = _given(specs, most)
         models = open_models(session, given if options.forecasts else _some(given), options)
+        options = as_worksheet(models, options, verb)
         if options.vary is not None:
             from bayescli.api.vary import varied
 

@@ -7,6 +7,7 @@ from typer import Option
 from bayescli import limits
 from bayescli.api import decide as api
 from bayescli.api.models import of_one
+from bayescli.api.worksheets import as_worksheet
 from bayescli.cli.options import At, By, Cases, Cutting, Data, Explain, Figures, OneSpec, Set, Vary, Writing, options_of
 from bayescli.cli.output import NOT_WHEN_SAVING, Output
 from bayescli.cli.session import Command
@@ -52,6 +53,7 @@ def decide(
         data, looking, cutting, figures, at=at, explain=explain, set=settings, vary=vary, by=by, cases=cases
     )
     [model] = session.models([spec] if spec is not None else None, options)
+    options = as_worksheet([model], options, "decide")
     out.refuse_reasoning(options)
     if vary is not None:
         out.report_sweep(of_one(api.decide), [model], options)

@@ -7,11 +7,15 @@ from typer import Option
 from bayescli import report
 from bayescli.api import predict as api
 from bayescli.api.options import AHEAD, SHOWING, SUMMARISING, Options
+from bayescli.api.worksheets import as_worksheet
 from bayescli.cli.options import At, By, Cutting, Data, Figures, Set, Showing, Specs, Vary, Writing, options_of
 from bayescli.cli.output import NOT_WHEN_SAVING, Output
 from bayescli.cli.session import Command
 from bayescli.results.cases import CasePredictions
 from bayescli.results.predict import Predictions
+
+# Past this many cases, JSON has each on one line, and is written as it is made.
+_INDENTED = 1000
 
 
 class Ahead(NamedTuple):
@@ -57,6 +61,7 @@ def predict(
     out = Output(session, writing, figures, "predict")
     options = options_of(data, ahead, showing, cutting, figures, at=at, cases=cases, set=settings, vary=vary, by=by)
     models = session.models(specs, options)
+    options = as_worksheet(models, options, "predict")
     if vary is not None:
         out.report_sweep(api.predict, models, options)
         return
@@ -103,5 +108,11 @@ def _write_cases(out: Output, predictions: CasePredictions, options: Options) ->
     elif out.format == "jsonl":
         out.draw(predictions)
         out.write(map(jsonlines.render, report.lines_of(predictions)))
+    elif out.format == "json" and predictions.size > _INDENTED:
+        from bayescli.report.documents.cases import entries
+
+        out.draw(predictions)
+        whole = out.json(report.document_of(predictions._replace(models=[]), out.session.notes))
+        out.write(jsonlines.inside(whole, "predictions", entries(predictions)))
     else:
         out.report(predictions)

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from typer import Option
 
 from bayescli.api import score as api
+from bayescli.api.worksheets import as_worksheet
 from bayescli.cli.options import Cutting, Data, Figures, Interval, Set, Specs, Writing, options_of
 from bayescli.cli.output import Output
 from bayescli.cli.session import Command
@@ -62,4 +63,4 @@ def score(
         set=settings,
     )
     models = session.models(specs, options) if specs or not forecasts else []
-    out.report(api.score(session, models, options, out.audience).record)
+    out.report(api.score(session, models, as_worksheet(models, options, "score"), out.audience).record)

@@ -11,6 +11,7 @@ from typer import Option
 from bayescli.api import update as api
 from bayescli.api.models import Model, of_one
 from bayescli.api.options import SHOWING, SUMMARISING, Options
+from bayescli.api.worksheets import as_worksheet
 from bayescli.cli.messages import is_terminal
 from bayescli.cli.options import (
     At,
@@ -84,6 +85,7 @@ def update(
         cases=cases,
     )
     model, *others = models = session.models(specs, options)
+    options = as_worksheet(models, options, "update")
     if vary is not None:
         out.report_sweep(of_one(api.update), models, options)
         return

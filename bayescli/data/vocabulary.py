@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from math import inf, nextafter
 
 from bayescli import limits
@@ -125,7 +126,7 @@ class Vocabulary:
 
     def find(self, text: str, numerals: Numerals | None = None, experiment: str | None = None) -> Observation | None:
         """The one datum this whole text names."""
-        names = [*self.experiments, None] if experiment is None else [experiment]
+        names = self._candidates(text) if experiment is None else [experiment]
         if "/" in text and self.numeric:
             # A label such as 6/3 is that label, whatever a count would make of it.
             spelt = [name for name, each in self.outcomes.items() if "/" in (each.find(text) or "")]
@@ -250,6 +251,23 @@ class Vocabulary:
             remedy = "Correct it, or use a family of measurements."
             raise BayesError(f"{number_text(value)} is not a whole number, as a count must be", remedy)
         return int(value)
+
+    def _candidates(self, text: str) -> list[str | None]:
+        """The experiments of which this may be a result as it stands. Asking each of thousands would be slow."""
+        if len(self.experiments) < 20:
+            return [*self.experiments, None]
+        numeric = [] if self._prefixed(text) else self._by_outcome.get(None, [])
+        return [*dict.fromkeys([*self._by_outcome.get(folded(text), []), *numeric]), None]
+
+    @cached_property
+    def _by_outcome(self) -> dict[str | None, list[str]]:
+        """Under None are those that a number may be a result of."""
+        index: dict[str | None, list[str]] = {None: list(self.numeric)}
+        for name, experiment in self.experiments.items():
+            for label in experiment.outcomes:
+                index.setdefault(folded(label), []).append(name)
+                index[None] += [name] * (label_number(label) is not None)
+        return index
 
     def _within(self, name: str | None, text: str, numerals: Numerals | None) -> Observation | None:
         if name in self.outcomes:

@@ -49,9 +49,9 @@ class WideRows:
             if not self._spec.columns.by:
                 self._refuse_gaps(block)
             groups = self._cells(block, self._spec.columns.by) if self._spec.columns.by else None
-            idle = np.setdiff1d(
-                np.flatnonzero(groups.in_rows) if groups else np.arange(len(block.lines)), np.concatenate(rows)
-            )
+            without_result = groups.in_rows.copy() if groups else np.ones(len(block.lines), bool)
+            without_result[np.concatenate(rows)] = False
+            idle = np.flatnonzero(without_result)
             if len(idle):
                 size, own = len(idle), {GROUP: groups.values[groups.codes[idle]]} if groups else {}
                 lines, nothing = block.line_numbers()[idle], np.zeros(size, int)

@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import NormalDist
 
 from bayescli.engine.numerics.isotonic import Tally, isotonic, pooled
-from bayescli.engine.scores import Predicted, given_to
+from bayescli.engine.scores import Predicted
 from bayescli.lazy import Array, np
 from bayescli.results.score import CalibrationBin, Decomposition
 
@@ -38,27 +38,49 @@ class Calibration:
         weights = predicted.weights
         self.cases += len(happened) if weights is None else float(weights.sum())
         self.complete &= predicted.complete
-        cells = _bin_of(p[:size]) + np.arange(size)[:, None] * (_BINS + 1)
-        listed = slice(None) if predicted.complete else happened < size
-        every = None if weights is None else np.tile(weights, size)
-        parts = [
-            (cells.ravel(), every),
-            (cells.ravel(), p[:size].ravel() if every is None else p[:size].ravel() * every),
-            (given_to(cells, np.minimum(happened, size - 1))[listed], None if weights is None else weights[listed]),
-        ]
-        self.totals[:, :size] += np.reshape([np.bincount(*part, size * (_BINS + 1)) for part in parts], (3, size, -1))
+        rows = np.arange(size)
+        if predicted.likelihoods is not None:
+            # An outcome that no hypothesis makes likely is in the first bin every time.
+            rare = predicted.likelihoods.max(axis=1) < 0.9 / _BINS
+            first = [
+                np.full(size, len(happened)),
+                predicted.likelihoods @ p.sum(axis=1),
+                np.bincount(happened, None, size),
+            ]
+            self.totals[:, :, 0] += np.multiply(first, rare)
+            rows = rows[~rare]
+            p = predicted.likelihoods[rows] @ p
+        # Outcomes are taken a few at a time, or many where there are few cases.
+        step = 100_000 // len(happened) + 1
+        for start in range(0, len(rows), step):
+            own, stated = rows[start : start + step], p[start : min(start + step, len(rows))]
+            cells = _bin_of(stated)
+            cells += np.arange(len(own))[:, None] * (_BINS + 1)
+            times, hits = (
+                None if weights is None else np.tile(weights, len(own)),
+                np.flatnonzero(happened == own[:, None]),
+            )
+            cells, stated = cells.ravel(), stated.ravel()
+            parts = [
+                (cells, times),
+                (cells, stated if times is None else stated * times),
+                (cells[hits], None if times is None else times[hits]),
+            ]
+            self.totals[:, own] += np.reshape(
+                [np.bincount(*part, len(own) * (_BINS + 1)) for part in parts], (3, len(own), -1)
+            )
 
     def bins(self, experiment: str, mass: float) -> Iterator[CalibrationBin]:
         totals = self.totals[:, :, :-1].copy()
         totals[:, :, -1] += self.totals[:, :, -1]
-        for k, i in np.argwhere(totals[0]).tolist():
-            # Of endless counts, only those that happened or were expected to.
-            if self.complete or totals[1:, k].sum() >= 0.5:
-                n, stated, hits = totals[:, k, i].tolist()
-                outcome = f"{experiment}={self.outcomes[k]}" if experiment else self.outcomes[k]
-                yield CalibrationBin(
-                    outcome, i / _BINS, (i + 1) / _BINS, stated / n, hits / n, int(n), _wilson(hits, n, mass)
-                )
+        # Of endless counts, only those that happened or were expected to.
+        telling = self.complete | (totals[1:].sum(axis=(0, 2)) >= 0.5)
+        for k, i in np.argwhere(totals[0] * telling[:, None]).tolist():
+            n, stated, hits = totals[:, k, i].tolist()
+            outcome = f"{experiment}={self.outcomes[k]}" if experiment else self.outcomes[k]
+            yield CalibrationBin(
+                outcome, i / _BINS, (i + 1) / _BINS, stated / n, hits / n, int(n), _wilson(hits, n, mass)
+            )
 
 
 def _wilson(hits: float, n: float, mass: float) -> tuple[float, float]:

@@ -72,11 +72,17 @@ class Marginal:
 class InFamily(Marginal):
     def __init__(self, known: Known) -> None:
         self.known = known
+        self._summaries: dict[IntervalKind, Summary] = {}
 
     def mean(self) -> Real:
         return float(np.ravel(self.known.in_doubles().moments()[0])[0])
 
     def summary(self, kind: IntervalKind) -> Summary:
+        if kind not in self._summaries:
+            self._summaries[kind] = self._summary(kind)
+        return self._summaries[kind]
+
+    def _summary(self, kind: IntervalKind) -> Summary:
         exact = self.known.family(**self.known.arguments)
         summary = Predictive.of_family(Experiment(UNNAMED, "measurements", (), ()), self.known).mixture.summary(kind)
         mean = exact.moments()[0] if exact.name in ("beta", "gamma", "normal") else summary.mean

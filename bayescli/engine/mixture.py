@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from math import inf, isfinite, log, sqrt
 
 from bayescli import limits
@@ -15,7 +15,7 @@ from bayescli.engine.numerics.densest import densest_ranges, refined_ranges, tab
 from bayescli.engine.numerics.exponential_sums import log_exponential_sums
 from bayescli.engine.numerics.integrate import AIM, Integrand, Rule
 from bayescli.engine.numerics.probability import Log, Probability
-from bayescli.engine.numerics.roots import crossing
+from bayescli.engine.numerics.roots import crossing, crossing_near
 from bayescli.engine.rules import log_total_probability, total_probability
 from bayescli.engine.summary import TIE, IntervalKind, Real, Summary, summarise_points
 from bayescli.errors import BayesError
@@ -23,6 +23,7 @@ from bayescli.families.base import Family
 from bayescli.families.counts import DiscreteUniform
 from bayescli.families.functions import log_sum
 from bayescli.lazy import Array, np
+from bayescli.spec.vectors import codes_of, firsts_and_codes
 
 # How many counts are listed where each is an integral, by its tolerance, which shows how costly that is.
 _MOST_COSTLY = {1e-6: 40_000, 1e-5: 2000, 1e-4: 400, 0.005: 400}
@@ -143,6 +144,17 @@ class Mixture:
             gap = log(above) - tail if side else tail - log(below)
             return min(max(gap, -1e3), 1e3) + TIE * self.discrete
 
+        if not self.discrete and self._sketch and min(below, above) > 1e-3:
+            guess = self._sketch.quantile(below, above)
+            slope = float(np.exp(self._sketch.log_density(np.array([guess]))[0])) / min(below, above)
+            if 0 < slope < inf:
+                # In these units the function rises at about 1.
+                ends = ((end - guess) * slope for end in np.clip(self.likelihood.support, -1e100, 1e100).tolist())
+                return (
+                    guess
+                    + crossing_near(lambda t: reached(guess + t / slope), 0, 1, (next(ends), next(ends)), 1e-7) / slope
+                )
+
         most = float(limits.COUNT) if self.discrete else 1e300
         low, high = max(self.likelihood.support[0], -most), min(self.likelihood.support[1], most)
         if isfinite(self.sd):
@@ -170,8 +182,11 @@ class Mixture:
         means, variances = self._moments[:, lows < inf]
         weights = self._weights[lows < inf]
         count = float(weights @ (means + 8 * np.sqrt(variances))) - low + 16
-        while count < 2 * limits.LISTED_OUTCOMES:
-            logs = self._log_masses(low, int(min(count, limits.LISTED_OUTCOMES)))
+        logs = np.zeros(0)
+        while count < 2 * limits.LISTED_OUTCOMES and len(logs) < limits.LISTED_OUTCOMES:
+            logs = np.append(
+                logs, self._log_masses(low + len(logs), int(min(count, limits.LISTED_OUTCOMES)) - len(logs))
+            )
             enough = np.flatnonzero(within - np.cumsum(np.exp(logs)) < UNLISTED)
             if len(enough):
                 return self._listed(int(low), logs[: enough[0] + 1])
@@ -256,8 +271,17 @@ class Mixture:
         if len(self.likelihood.parts) == 1 and len(plain) * count > 200_000:
             if family is DiscreteUniform and varying == {"high"}:
                 return self._uniform_masses(x)
-            if varying == {family.natural} and len(plain) * count <= 20 * limits.EVALUATIONS:
-                logs, plain = self._exponential_family_masses(x)
+            if family.natural in varying and len(plain) * count <= 20 * limits.EVALUATIONS:
+                others = [
+                    each.take(plain)
+                    for key, each in arguments.items()
+                    if key != family.natural and isinstance(each, Axis)
+                ]
+                firsts, codes = firsts_and_codes([codes_of(each) for each in (*others, 0 * plain)])
+                if len(firsts) * 8 <= len(plain):
+                    parts = [self._exponential_family_masses(x, plain[codes == code]) for code in range(len(firsts))]
+                    logs = reduce(np.logaddexp, (own for own, _ in parts))
+                    plain = np.concatenate([left for _, left in parts])
         if len(plain) * count > limits.EVALUATIONS / 8:
             raise TooManyOutcomes
         return np.logaddexp(logs, self._mixed(lambda each: each.log_density(x[:, None]), count, plain))
@@ -269,17 +293,17 @@ class Mixture:
         reaching = np.logaddexp.accumulate((self._logs[self._possible] + height)[order][::-1])[::-1]
         return np.append(reaching, -inf)[np.searchsorted(high[order], x)]
 
-    def _exponential_family_masses(self, x: Array) -> tuple[Array, Array]:
-        """The masses from the hypotheses inside the argument's range, and those at its edge, which are left."""
-        slopes, heights = self.likelihood.evaluate(lambda f: [f.log_ratio(), f.log_density(x[0])], 2, self._possible)
+    def _exponential_family_masses(self, x: Array, alike: Array) -> tuple[Array, Array]:
+        """The masses from hypotheses that differ only in the natural argument; and those at its edge, left over."""
+        slopes, heights = self.likelihood.evaluate(lambda f: [f.log_ratio(), f.log_density(x[0])], 2, alike)
         inside = np.isfinite(slopes) & np.isfinite(heights)
         if not inside.any():
-            return np.full(len(x), -inf), self._possible
-        slopes, heights, chosen = slopes[inside], heights[inside], self._possible[inside]
+            return np.full(len(x), -inf), alike
+        slopes, heights, chosen = slopes[inside], heights[inside], alike[inside]
         best = int(np.argmax(self._logs[chosen]))
         reference = self.likelihood.evaluate(lambda f: f.log_density(x[:, None]), len(x), chosen[best : best + 1])[:, 0]
         sums = log_exponential_sums(self._logs[chosen] + (heights - heights[best]), slopes - slopes[best], len(x))
-        return reference + sums, self._possible[~inside]
+        return reference + sums, alike[~inside]
 
     def _mixed(self, function: Callable[[Family], Array], rows: int, hypotheses: Array) -> Array:
         """The law of total probability, in logarithms, for several results at once."""
@@ -308,7 +332,7 @@ class Mixture:
 
     @cached_property
     def _sketch(self) -> "Mixture | None":
-        """Where there are very many hypotheses, an even sample of them, to find its densest ranges roughly."""
+        """Of very many hypotheses, an even sample, to find its quantiles and densest ranges roughly."""
         if len(self._weighty) < 20_000:
             return None
         cumulative = np.cumsum(np.exp(self._logs[self._weighty]))

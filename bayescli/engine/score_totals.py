@@ -65,7 +65,10 @@ class ScoreTotals:
             self._weights.append(np.ones(scores.shape[1]) if weights is None else weights)
             kept = self._first_forecasts.setdefault(predicted.experiment, [])
             if sum(each.probabilities.size for each in kept) < _MOST_KEPT:
-                kept.append(predicted)
+                first = min(_MOST_KEPT // len(predicted.outcomes) + 1, len(predicted.happened))
+                kept.append(
+                    predicted if predicted.likelihoods is None else predicted.take(np.arange(first)).spelt_out()
+                )
         for name, cases in groups.cases() if groups else ():
             own = self.groups.setdefault(name, ScoreTotals(self.name, False, self.ordered))
             own.add(predicted.take(cases), lambda _: "", None if baseline is None else baseline[:, cases])

@@ -32,10 +32,23 @@ class Predicted(NamedTuple):
     unlisted_squares: Array | None = None
     # How many times each case was seen.
     weights: Array | None = None
+    # Where outcomes are many and hypotheses few: a row for each outcome, to multiply `probabilities` by. Those then
+    # have a row for each hypothesis.
+    likelihoods: Array | None = None
+
+    def spelt_out(self) -> "Predicted":
+        """With a row for each outcome."""
+        if self.likelihoods is None:
+            return self
+        return self._replace(probabilities=self.likelihoods @ self.probabilities, likelihoods=None)
 
     def take(self, cases: Array) -> "Predicted":
         fields: dict[str, Any] = self._asdict()
-        arrays = {key: value[..., cases] for key, value in fields.items() if getattr(value, "ndim", 0)}
+        arrays = {
+            key: value[..., cases]
+            for key, value in fields.items()
+            if getattr(value, "ndim", 0) and key != "likelihoods"
+        }
         return self._replace(**arrays, leaked=self.leaked and (self.leaked[0][cases], self.leaked[1][cases]))
 
     @classmethod
@@ -55,6 +68,8 @@ def given_to(p: Array, happened: Array) -> Array:
 def case_scores(predicted: Predicted) -> Array:
     """A row for each of `SCORES`."""
     p, happened = predicted.probabilities, predicted.happened
+    if predicted.likelihoods is not None:
+        return _factored_scores(predicted.likelihoods, predicted)
     scores = np.zeros((3, len(happened)))
     scores[0] = 0.0 - (np.log(given_to(p, happened)) if predicted.logs is None else predicted.logs)
     cumulative = np.zeros(len(happened))
@@ -73,6 +88,34 @@ def case_scores(predicted: Predicted) -> Array:
         scores[2] = np.einsum("kn,kn->n", misses, misses)
     scores[2] /= len(p) - 1 if predicted.complete else nan
     return scores
+
+
+def _factored_scores(likelihoods: Array, predicted: Predicted) -> Array:
+    """Each sum of squares over the outcomes is a quadratic form in the posterior."""
+    weights, happened, size = predicted.probabilities, predicted.happened, len(likelihoods)
+    cumulative = np.cumsum(likelihoods, axis=0)[:-1]
+    onward = np.vstack([np.cumsum(cumulative[::-1], axis=0)[::-1], 0 * cumulative[0]])
+    brier, rps = (
+        ((own.T @ own @ weights - 2 * hits[happened].T) * weights).sum(axis=0)
+        for own, hits in ((likelihoods, likelihoods), (cumulative, onward))
+    )
+    assert predicted.logs is not None
+    return np.array([0.0 - predicted.logs, brier + 1, (rps + size - 1 - happened) / (size - 1)])
+
+
+def laplace_scores(counts: Array, happened: Array) -> Array:
+    """`case_scores` of (n_k + 1) / (n + K) as these come in turn. Each sum of squares follows from the one before."""
+    size, steps, counts = len(counts), np.arange(len(happened)), counts + 1
+    cumulative, earlier = np.cumsum(counts)[:-1], np.tri(len(happened), k=-1)
+    total, later = counts.sum() + steps, size - 1 - happened
+    own = counts[happened] + (earlier * (happened[:, None] == happened)).sum(axis=1)
+    onward = np.append(np.cumsum(cumulative[::-1])[::-1], 0)[happened] + (
+        earlier * np.minimum(later[:, None], later)
+    ).sum(axis=1)
+    squares = counts @ counts + earlier @ (2 * own + 1)
+    cumulative_squares = cumulative @ cumulative + earlier @ (2 * onward + later)
+    brier, rps = squares / total**2 - 2 * own / total + 1, cumulative_squares / total**2 - 2 * onward / total + later
+    return np.array([np.log(total / own), brier, rps / (size - 1)])
 
 
 def added(values: Array, weights: Array | None) -> Array:

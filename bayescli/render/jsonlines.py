@@ -1,5 +1,6 @@
 """Many JSON lines of one shape, written a column at a time."""
 
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import orjson
@@ -32,3 +33,14 @@ def _template(value: object, columns: list[list[bytes]]) -> bytes:
     if isinstance(value, list):
         return b"[" + b",".join(_template(each, columns) for each in value) + b"]"
     return orjson.dumps(value).replace(b"%", b"%%")
+
+
+def inside(whole: bytes, key: str, documents: Iterable[Document]) -> Iterator[bytes]:
+    """An indented document whose list under this key is empty, with these lines put there as they are made."""
+    opening = b'\n  "%s": [' % key.encode()
+    before, _, after = whole.partition(opening)
+    gap = before + opening + b"\n    "
+    for document in documents:
+        yield gap + render(document)[:-1].replace(b"\n", b",\n    ")
+        gap = b",\n    "
+    yield b"\n  " + after

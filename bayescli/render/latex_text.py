@@ -123,11 +123,13 @@ def name(text: str) -> str:
 
 
 def formula(text: str) -> str:
-    """Token by token. Anything but names, numbers and arithmetic leaves it as text."""
+    """Token by token. Anything but names, numbers and arithmetic leaves it as text, as do two words running."""
     tokens = re.findall(r"[^\W\d]\w*|\d*\.?\d+(?:e[-+]?\d+)?|[<>=!]=|\S", text)
     parts: list[str] = []
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         is_word = bool(re.match(r"[^\W\d]", token))
+        if all(each[-1:].isalnum() and each not in _SIGNS for each in (before, token)):
+            return escaped(text)
         if token in _SIGNS:
             part = _SIGNS[token] + " "
         elif is_word:

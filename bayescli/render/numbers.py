@@ -82,6 +82,8 @@ def fraction_text(value: Fraction) -> str:
 
 def full_text(value: Shown, style: Style) -> str:
     """For machines: every digit unless fewer were asked for, and nothing for what is undefined."""
+    if type(value) is float and not style.digits and math.isfinite(value):
+        return repr(value).removesuffix(".0")
     assert not isinstance(value, Blank), "a worksheet is for people"
     if isinstance(value, Fine):
         value = value.value

@@ -101,6 +101,15 @@ def _columns_for(names: Sequence[str], letters: float) -> int:
     return 1
 
 
+def _ceiling(panel: Curves) -> float | None:
+    """A density that is infinite at an edge would flatten all the rest."""
+    x = np.asarray(panel.x)
+    inside = (x > x[0] + np.ptp(x) / 100) & (x < x[-1] - np.ptp(x) / 100)
+    heights = np.nan_to_num(np.array([0 * x, *panel.series.values(), *panel.behind.values()]))
+    top = 1.5 * heights[:, inside].max(initial=0)
+    return float(top) if 0 < top < heights.max() else None
+
+
 def _colours(names: Sequence[str]) -> list[str]:
     """A prior is grey beside its posterior, and a likelihood orange."""
     if LIKELIHOOD in names:
@@ -228,7 +237,7 @@ class _Painter:
             label = "".join(each if isinstance(each, str) else self._number(each) for each in words)
             legend[label] = axes.fill_between(panel.x, y, where=where, color=colour, alpha=0.25, linewidth=0)
         if not panel.bands and not any(np.nanmin([0, *y]) < 0 for y in panel.series.values()):
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, _ceiling(panel) if panel.y_label == "density" else None)
         if panel.ticks:
             self._label_ticks(axes, panel.x, panel.ticks)
         else:

@@ -23,9 +23,9 @@ def document_of(record: Any, notes: Sequence[str]) -> Document:
     return fields | {"notes": list(notes)}
 
 
-def lines_of(record: Any) -> list[Document]:
+def lines_of(record: Any) -> Iterator[Document]:
     """For JSON Lines, where a result has several."""
-    return list(_module("documents", record).lines(record))
+    yield from _module("documents", record).lines(record)
 
 
 def blocks_of(record: Any) -> Iterator[Block]:

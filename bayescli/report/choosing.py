@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from bayescli.errors import BayesError, listed, quoted
-from bayescli.report.blocks import CLOSING, Blank, Block, Cell, Heading, Phrase, Table, Text, Tree, Working
+from bayescli.report.blocks import CLOSING, Blank, Block, Cell, FormulaText, Heading, Phrase, Table, Text, Tree, Working
 from bayescli.results.mathematics import Math
 from bayescli.results.parts import Branch
 from bayescli.results.view import View
@@ -45,7 +45,7 @@ _NOT_ON_A_WORKSHEET = ("trace", "histogram", "joint")
 def chosen(blocks: Iterable[Block], view: View) -> Iterator[Block]:
     if view.show or view.blank:
         blocks = _only(blocks, lambda name: name in view.show if view.show else name not in _NOT_ON_A_WORKSHEET)
-    return _worksheet(blocks) if view.blank else iter(blocks)
+    return _worksheet(blocks, view.problem) if view.blank else iter(blocks)
 
 
 def check_present(blocks: Sequence[Block], view: View) -> None:
@@ -77,10 +77,12 @@ def _only(blocks: Iterable[Block], wanted: Callable[[str], bool]) -> Iterator[Bl
             heading = []
 
 
-def _worksheet(blocks: Iterable[Block]) -> Iterator[Block]:
+def _worksheet(blocks: Iterable[Block], problem: Sequence[str]) -> Iterator[Block]:
     opening = True
     for block in blocks:
-        opening &= isinstance(block, Heading | Text)
+        if opening and (not isinstance(block, Heading | Text) or (isinstance(block, Heading) and block.level > 1)):
+            opening = False
+            yield from [Table("problem", "", ["given"], [[FormulaText(line)] for line in problem])] * bool(problem)
         if isinstance(block, Table):
             rows, footer = ([_blanked(row, block.given) for row in part] for part in (block.rows, block.footer))
             marks = {row: mark for row, mark in block.marks.items() if mark == "observed"}

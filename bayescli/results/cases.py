@@ -34,6 +34,17 @@ class ModelCases(NamedTuple):
     # Of a count that is not cut, for all the cases or the first few.
     listings: Sequence[Forecast | None] = ()
 
+    def take(self, part: slice) -> "ModelCases":
+        known = self.distribution and self.distribution._replace(
+            arguments={k: each[part] for k, each in self.arguments().items()}
+        )
+        summaries = {name: values[part] for name, values in self.summaries.items()}
+        forecasts = self.forecasts and self.forecasts.take(part)
+        listings = self.listings[part] if len(self.listings) == len(self.cases) else ()
+        return self._replace(
+            cases=self.cases.take(part), forecasts=forecasts, distribution=known, summaries=summaries, listings=listings
+        )
+
     def forecast(self, case: int) -> Forecast | None:
         return (
             self.forecasts.case(case) if self.forecasts else self.listings[case] if case < len(self.listings) else None

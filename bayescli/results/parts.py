@@ -35,6 +35,8 @@ class ClosedForm(NamedTuple):
     # Of one measurement, under a normal likelihood; and whether the prior was flat.
     known_sd: Any = None
     from_flat: bool = False
+    # Of a normal: the precision, and the precision times the mean.
+    state: Sequence[Any] = ()
 
 
 class Coefficient(NamedTuple):

@@ -32,6 +32,8 @@ class View(NamedTuple):
     # The only tables to show, if any are named; and whether as a worksheet.
     show: Collection[str] = ()
     blank: bool = False
+    problem: Sequence[str] = ()
+    fractions: bool = False
     # For people, how many rows a table of outcomes or of hypotheses may have.
     rows: int = 30
 

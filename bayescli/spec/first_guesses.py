@@ -46,6 +46,8 @@ def guesses(fields: Mapping[str, Node]) -> Iterator[BayesError]:
     outcomes = _items(fields.get("outcomes"))
     if (node := fields.get("outcomes")) and isinstance(node.value, str):
         yield node.error("outcomes is a list, in brackets", f"Write outcomes: [{node.value}].")
+    if "replace" in fields:
+        yield fields["replace"].error("there is no key replace", _of_a_key("", "replace", fields["replace"], ()) or "")
     hypotheses = _entries(fields.get("hypotheses"))
     yield from _of_hypotheses(hypotheses, outcomes)
     yield from _of_parameters(fields)
@@ -86,6 +88,8 @@ def _of_a_key(name: str, key: str, node: Node, outcomes: Sequence[str]) -> str |
         return f"Write prior: {parts[1]}/{parts[2].replace(',', '')}."
     if key in outcomes and key not in KEYS:
         return f"Write likelihood: {{{key}: {node.plain()}}}."
+    if key == "replace":
+        return "To draw without replacement, write likelihood: {family: urn, counts: {red: 3, blue: 2}}."
     if key == "sensitivity" and _is_number(node):
         return f"Write likelihood: {{positive: {node.value}}}, with outcomes: [positive, negative] at the top."
     if key == "specificity" and _is_number(node):

@@ -316,6 +316,10 @@ class Beliefs(ABC):
     def binned(self, experiment: str) -> Forecasts:
         """For an experiment that has levels or cuts."""
 
+    def factored(self, experiment: str) -> tuple[Array, Array] | None:
+        """Where hypotheses are few, `probabilities` of the outcomes as a product: likelihoods times posteriors."""
+        return None
+
     def log_posteriors(self) -> Array | None:
         """A row for each hypothesis, where they are listed."""
         return None

@@ -24,7 +24,7 @@ from bayescli.spec.vectors import Same
 
 # Up to this many observations are taken one by one, which keeps fractions.
 _FEW = 60
-_AT_ONCE = 1 << 18
+_AT_ONCE = 1 << 17
 _MOST_AHEAD = 5000
 
 
@@ -149,6 +149,9 @@ class _Moments(Tables):
 
     def probabilities(self, experiment: str, counts: Array | None = None) -> Array:
         return self._ahead.probabilities(experiment, counts)
+
+    def factored(self, experiment: str) -> tuple[Array, Array] | None:
+        return self._ahead.factored(experiment)
 
     def binned(self, experiment: str) -> Forecasts:
         return self._ahead.binned(experiment)

@@ -15,7 +15,6 @@ from bayescli.engine.beliefs.pairs import (
     DirichletRow,
     State,
     first_state,
-    hyperparameters,
     is_conjugate,
 )
 from bayescli.engine.hypotheses import Points, Product
@@ -33,7 +32,7 @@ from bayescli.families import FAMILIES
 from bayescli.families.base import Family
 from bayescli.families.compound import BetaBinomial
 from bayescli.families.measurements import Beta
-from bayescli.lazy import Array, np
+from bayescli.lazy import Array, ExactOrArray, np
 from bayescli.results.parts import ClosedForm, Hyperparameters
 from bayescli.spec.formula import Term, names_in
 from bayescli.spec.observations import Observation, Observations, Value
@@ -57,6 +56,7 @@ class ClosedFormBelief(ContinuousBelief):
         self._states = states
         self._sums = sums
         self._predictives: dict[str, Predictive] = {}
+        self._marginals: dict[object, Marginal] = {}
 
     def update(self, seen: Observations) -> Update:
         if seen.ranged or seen.has_predictors:
@@ -140,7 +140,9 @@ class ClosedFormBelief(ContinuousBelief):
         ]
 
     def own_marginal(self, name: str) -> Marginal:
-        return InFamily(self._known(self._quantities[name]))
+        known = self._known(self._quantities[name])
+        # Many of a Dirichlet's shares may be alike.
+        return self._marginals.setdefault((known.family, *known.arguments.values()), InFamily(known))
 
     def independent(self, term: Term) -> tuple[Term, list[Joint]]:
         from bayescli.engine.beliefs.integrated.joint import Joint
@@ -169,7 +171,7 @@ class ClosedFormBelief(ContinuousBelief):
         return Truth(None, values)
 
     def hyperparameters(self) -> dict[str, Hyperparameters]:
-        return self._pairing.hyperparameters(self._states)
+        return self._hyperparameters
 
     def closed_form(self, experiment: str) -> ClosedForm | None:
         pair = self._pairs.get(experiment)
@@ -235,10 +237,18 @@ class ClosedFormBelief(ContinuousBelief):
 
     def _known(self, quantity: Quantity) -> Known:
         name = quantity.parameter
-        family, values = hyperparameters(self._pairing.parameters[name], self._states[name])
+        family, values = self._hyperparameters[name]
         if quantity.share is None:
             return Known(FAMILIES[family], values)
-        return Known(Beta, {"a": values[quantity.share], "b": sum(values.values()) - values[quantity.share]})
+        return Known(Beta, {"a": values[quantity.share], "b": self._totals[name] - values[quantity.share]})
+
+    @cached_property
+    def _hyperparameters(self) -> dict[str, Hyperparameters]:
+        return self._pairing.hyperparameters(self._states)
+
+    @cached_property
+    def _totals(self) -> dict[str, ExactOrArray]:
+        return {name: sum(state) for name, state in self._states.items()}
 
     @cached_property
     def _quantities(self) -> dict[str, Quantity]:

@@ -8,26 +8,14 @@ from fractions import Fraction
 
 from bayescli.engine.beliefs.grid_priors import is_endless
 from bayescli.engine.hypotheses import Axis, Hypotheses
-from bayescli.engine.numerics.column import Column, ExactColumn, LogColumn
+from bayescli.engine.margins import margin
+from bayescli.engine.numerics.column import Column
 from bayescli.engine.ranges import demands_of
 from bayescli.errors import BayesError, quoted
-from bayescli.families.functions import log_sum
 from bayescli.lazy import np
 from bayescli.spec.formula import substituted
 from bayescli.spec.numbers import number_text
 from bayescli.spec.types import Grid, Parameter, Spec
-
-
-def margin(column: Column, axis: Axis) -> Column:
-    """The probability of each of one parameter's values."""
-    if axis.size == len(column):
-        return column
-    if isinstance(column, ExactColumn):
-        sums = [0] * axis.size
-        for i, numerator in enumerate(column.numerators):
-            sums[i // axis.stride % axis.size] += numerator
-        return ExactColumn(sums, column.denominator)
-    return LogColumn(log_sum(log_sum(column.relative.reshape(-1, axis.size, axis.stride)), axis=0), column.shift)
 
 
 def check_room(parameter: Parameter, axis: Axis, probabilities: Column) -> None:
@@ -61,12 +49,3 @@ def grid_doubts(spec: Spec, hypotheses: Hypotheses, posterior: Column) -> Iterat
                 f"{parameter.place}: the grid of {name} is too coarse: a few points hold the posterior; "
                 f"leave the grid out if {name} is continuous"
             )
-
-
-def joint_margin(column: Column, first: Axis, second: Axis) -> Column:
-    """The probability of each pair of two parameters' values, the second changing fastest. The first comes first."""
-    if first.size * second.size == len(column):
-        return column
-    between = first.stride // (second.size * second.stride)
-    logs = column.logs.reshape(-1, first.size, between, second.size, second.stride)
-    return LogColumn(log_sum(log_sum(log_sum(logs), axis=2), axis=0).ravel())

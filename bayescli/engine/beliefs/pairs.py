@@ -92,7 +92,9 @@ class Pair:
 
     def explained(self, state: State) -> ClosedForm:
         family, arguments = self.predictive(state)
-        return ClosedForm(self.parameter, self.rule, Hyperparameters(family.name, arguments), self.known.get("sd"))
+        return ClosedForm(
+            self.parameter, self.rule, Hyperparameters(family.name, arguments), self.known.get("sd"), state=state
+        )
 
 
 class DirichletRow(Pair):

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
-from math import inf
+from math import inf, log, log2
 from typing import NamedTuple
 
 from bayescli.engine.beliefs.base import Belief, Beliefs, Branches, Listed, NoCase, Run, Truth, Update, weigh
@@ -12,6 +12,7 @@ from bayescli.engine.forecast import Forecasts
 from bayescli.engine.hypotheses import Hypotheses, Named, Points, Product, axis_of, hypotheses_in, values_of
 from bayescli.engine.likelihood import FamilyLikelihood, Likelihood, likelihood_of, weights_of
 from bayescli.engine.marginal import Marginal, OnPoints, Quantity
+from bayescli.engine.margins import margin
 from bayescli.engine.numerics.column import (
     Column,
     ExactColumn,
@@ -37,6 +38,8 @@ from bayescli.spec.vectors import as_list
 # A sum of doubles this small may have lost terms to underflow.
 _UNDERFLOW = 1e-280
 _HYPOTHESES_AT_ONCE = 4096
+# The most likelihoods of counts to hold; and what a long list of counts may leave out.
+_TABLED, _NEGLIGIBLE = 3_000_000, 1e-8
 
 
 class Model(NamedTuple):
@@ -172,8 +175,6 @@ class TableBelief(Belief):
         return probability_of(self._probabilities, self._model.rows_where(claim, self._probabilities))
 
     def _margin(self, name: str) -> Column:
-        from bayescli.engine.beliefs.grids import margin
-
         return margin(self._probabilities, self._model.hypotheses.axes[name])
 
     def _checked(self) -> "TableBelief":
@@ -225,6 +226,8 @@ class Tables(Beliefs):
     def __init__(self, model: Model, log_posteriors: Array) -> None:
         self._model = model
         self._log_posteriors = log_posteriors
+        # By experiment, first count and column: the probabilities that have been listed so far.
+        self._further: dict[tuple[str, int], dict[int, Array]] = {}
 
     def log_posteriors(self) -> Array:
         return self._log_posteriors
@@ -238,14 +241,45 @@ class Tables(Beliefs):
         key = (experiment, 0, 0) if counts is None else (experiment, int(counts[0]), len(counts))
         if key in tables:
             return tables[key] @ self._posteriors
+        if counts is not None and len(counts) > max(_TABLED // likelihood.size, 32):
+            return self._of_many_counts(experiment, counts)
         total: Broadcastable = 0.0
-        for start in range(0, likelihood.size, _HYPOTHESES_AT_ONCE):
-            part = slice(start, min(start + _HYPOTHESES_AT_ONCE, likelihood.size))
+        step = _HYPOTHESES_AT_ONCE if counts is None else _TABLED // len(counts)
+        for start in range(0, likelihood.size, step):
+            part = slice(start, min(start + step, likelihood.size))
             table = np.exp(likelihood.log_table(part, counts))
             total = total + table @ self._posteriors[part]
-        if likelihood.size <= _HYPOTHESES_AT_ONCE:
+        if likelihood.size <= step:
             tables[key] = table
         return np.asarray(total)
+
+    def _of_many_counts(self, experiment: str, counts: Array) -> Array:
+        """The first few for all the beliefs at once. Those that need more have them from their likely hypotheses."""
+        from bayescli.engine.mixture import Mixture
+
+        likelihood = self._model.likelihoods[experiment]
+        assert isinstance(likelihood, FamilyLikelihood)
+        head = 1 << int(log2(max(_TABLED // likelihood.size, 32)))
+        found = np.zeros((len(counts), self._log_posteriors.shape[1]))
+        found[:head] = self.probabilities(experiment, counts[:head])
+        first, done = int(counts[0]), self._further.setdefault((experiment, int(counts[0])), {})
+        for column in np.flatnonzero(found[:head].sum(axis=0) < 1 - _NEGLIGIBLE).tolist():
+            own, logs = done.get(column, found[:head, column]), self._log_posteriors[:, column]
+            mixture = Mixture(likelihood, LogColumn(np.where(logs > log(_NEGLIGIBLE / 10 / len(logs)), logs, -inf)))
+            while len(own) < len(counts) and own.sum() < 1 - _NEGLIGIBLE:
+                own = np.append(
+                    own, mixture.masses(range(first + len(own), first + min(4 * len(own), len(counts)))).doubles()
+                )
+            done[column], found[: len(own), column] = own, own[: len(counts)]
+        return found
+
+    def factored(self, experiment: str) -> tuple[Array, Array] | None:
+        likelihood, key = self._model.likelihoods[experiment], (experiment, 0, 0)
+        if likelihood.size > 100:
+            return None
+        if key not in self._model.tables:
+            self._model.tables[key] = np.exp(likelihood.log_table(slice(0, likelihood.size)))
+        return self._model.tables[key], self._posteriors
 
     def binned(self, experiment: str) -> Forecasts:
         """In doubles, which is quick; and again in logarithms wherever those underflow."""

@@ -72,9 +72,10 @@ class ExactColumn:
         return sum(map(bool, self.numerators))
 
     def doubles(self) -> list[float]:
-        if self.bits < 1000:
-            return [n / self.denominator for n in self.numerators]
-        return [as_double(self[i]) for i in range(len(self))]
+        try:
+            return [top / self.denominator for top in self.numerators]
+        except OverflowError:
+            return [as_double(self[row]) for row in range(len(self))]
 
     def log_doubles(self) -> list[float]:
         return [log_ratio(n, self.denominator) for n in self.numerators]
@@ -259,7 +260,9 @@ def _precise_product(powers: list[tuple[ExactColumn, int]], rows: int) -> LogCol
 def expectation(probabilities: Column, values: Sequence[Fraction] | Array) -> Fraction | float:
     """Values are signed, so this reads the probabilities out of the column."""
     if isinstance(probabilities, ExactColumn) and isinstance(values, Sequence):
-        return Fraction(sum(map(mul, values, probabilities.numerators)), probabilities.denominator)
+        common = math.lcm(*(value.denominator for value in values))
+        tops = (value.numerator * (common // value.denominator) for value in values)
+        return Fraction(sum(map(mul, tops, probabilities.numerators)), common * probabilities.denominator)
     return weighted_sum(np.exp(probabilities.logs), np.asarray(values, float))
 
 

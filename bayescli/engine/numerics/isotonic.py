@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bayescli.lazy import Array, np
 
-_EXACT_UP_TO, _BINS = 100_000, 1 << 16
+_EXACT_UP_TO, _BINS, _DECIMALS = 100_000, 1 << 16, 10_000
 # A bin with more than this share of the cases is not pooled, which keeps a score within 1e-4.
 _CROWDED = 5e-5
 
@@ -34,6 +34,8 @@ def pooled(parts: Sequence[Tally]) -> Tally:
     """In rising order, with equal probabilities as one; and where they are very many, nearly equal ones too."""
     if sum(len(each.stated) for each in parts) <= _EXACT_UP_TO:
         return _distinct(together(parts))
+    if rounded := _in_decimals(parts):
+        return rounded
     stated, weights, hits = together(parts)
     bins = (stated * _BINS).astype(np.intp)
     cases, happened = np.bincount(bins, weights), np.flatnonzero(hits)
@@ -48,6 +50,20 @@ def pooled(parts: Sequence[Tally]) -> Tally:
     heavy = found.weights * _BINS > before[-1]
     firsts = (np.diff(np.floor(before * (_BINS / found.weights.sum())), prepend=-1) > 0) | heavy
     return _merged(found, np.flatnonzero(firsts))
+
+
+def _in_decimals(parts: Sequence[Tally]) -> Tally | None:
+    """Published forecasts have few decimals, and can be counted without sorting."""
+    sums = np.zeros((2, _DECIMALS + 1))
+    for stated, weights, hits in parts:
+        scaled = stated * _DECIMALS
+        nearest = np.rint(scaled)
+        if np.abs(scaled - nearest).max() > 1e-11:
+            return None
+        bins, happened = nearest.astype(np.intp), np.flatnonzero(hits)
+        sums += np.bincount(bins, weights, _DECIMALS + 1), np.bincount(bins[happened], hits[happened], _DECIMALS + 1)
+    kept = np.flatnonzero(sums[0])
+    return Tally(kept / _DECIMALS, *sums[:, kept])
 
 
 def isotonic(tally: Tally) -> tuple[Array, Tally]:

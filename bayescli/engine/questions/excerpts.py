@@ -7,6 +7,7 @@ from fractions import Fraction
 from bayescli.engine.beliefs.base import Belief, Listed, NoPrediction
 from bayescli.engine.forecast import TooManyOutcomes
 from bayescli.engine.marginal import Marginal, OnPoints, round_edges
+from bayescli.engine.margins import joint_margin, margin
 from bayescli.engine.numerics.column import Column, column_of
 from bayescli.engine.numerics.probability import ratio
 from bayescli.engine.questions.queries import chance
@@ -35,8 +36,6 @@ def excerpt(listed: Listed, columns: Mapping[str, Column], most: int) -> Excerpt
 
 def banded(listed: Listed, columns: Mapping[str, Column], most: int) -> Excerpt:
     """A grid, in ranges of its first parameter that show the posterior's shape."""
-    from bayescli.engine.beliefs.grids import margin
-
     name, axis = next(pair for pair in listed.hypotheses.axes.items() if pair[1].size > 1)
     bands = OnPoints(axis, margin(listed.probabilities, axis)).bands(min(most, _BANDS))
     margins = {key: margin(column, axis) for key, column in columns.items() if key != "likelihood"}
@@ -80,8 +79,6 @@ def two_way(belief: Belief, view: View) -> TwoWay | None:
     if len(names) < 2 or not ("joint" in view.show or (on_grid and len(belief.quantities()) == 2)):
         return None
     if belief.listed and on_grid:
-        from bayescli.engine.beliefs.grids import joint_margin, margin
-
         probabilities, (down, across) = (
             belief.listed.probabilities,
             map(belief.listed.hypotheses.axes.__getitem__, names),

@@ -8,7 +8,7 @@ from bayescli.engine.beliefs.base import Belief, Beliefs
 from bayescli.engine.membership import Membership, rows_by_group
 from bayescli.engine.questions.learn import Runner
 from bayescli.engine.score_totals import ScoreTotals
-from bayescli.engine.scores import Predicted, case_scores, differing_outcomes, laplace_forecasts
+from bayescli.engine.scores import Predicted, case_scores, differing_outcomes, laplace_forecasts, laplace_scores
 from bayescli.errors import BayesError, quoted
 from bayescli.families.counts import Bernoulli
 from bayescli.lazy import Array, np
@@ -17,6 +17,8 @@ from bayescli.spec.types import NO_RESULT, Experiment, Scale
 from bayescli.spec.vectors import Vector
 
 _MOST_COUNTS = 20_000
+# Above this many outcomes, a row for each of them is slow.
+_MANY = 200
 
 
 class Outcomes(NamedTuple):
@@ -125,6 +127,13 @@ class Prequential:
                 predicted = Predicted.of(
                     moments.binned(name).take(at), self._outcomes[name].positions(own.outcome), name
                 )
+            elif len(self.belief.experiments[name].outcomes) > _MANY and (factors := moments.factored(name)):
+                outcomes = self._outcomes[name]
+                likelihoods, happened = factors[0][self._own_order(name)], outcomes.positions(own.outcome)
+                predicted = Predicted(
+                    factors[1][:, at], happened, outcomes.labels, name, logs=log_totals[at], likelihoods=likelihoods
+                )
+                self._runner.expect(1 if len(self._outcomes) == 1 else len(outcomes.labels))
             else:
                 predicted = self._listed(name, self._probabilities(moments, name, at), own, log_totals[at])
             baseline = (
@@ -145,8 +154,10 @@ class Prequential:
                 raise BayesError(f"there are more than {_MOST_COUNTS:,} counts to score", "Group them with cuts.")
             self._outcomes[name] = self._outcomes[name]._replace(counts=range(counts.start, counts.stop + len(counts)))
             self._runner.expect(2 * len(counts))
-        own_order = Outcomes(self.belief.experiments[name].outcomes).positions(self._outcomes[name].labels)
-        return moments.probabilities(name)[own_order][:, at]
+        return moments.probabilities(name)[self._own_order(name)][:, at]
+
+    def _own_order(self, name: str) -> Array:
+        return Outcomes(self.belief.experiments[name].outcomes).positions(self._outcomes[name].labels)
 
     def _listed(self, name: str, p: Array, seen: Observations, logs: Array) -> Predicted:
         outcomes = self._outcomes[name]
@@ -159,6 +170,12 @@ class Prequential:
 
     def _baseline(self, name: str, happened: Array) -> Array:
         listed = self._seen[name][:-1]
+        if len(listed) > _MANY:
+            parts = []
+            for part in np.array_split(happened, len(happened) // 200 + 1):
+                parts.append(laplace_scores(listed, part))
+                np.add.at(listed, part, 1)
+            return np.hstack(parts)
         hits = np.arange(len(listed))[:, None] == happened
         before = listed[:, None] + hits.cumsum(axis=1) - hits
         listed += hits.sum(axis=1)

@@ -78,8 +78,7 @@ def simulated_groups(
 def _truth(belief: Belief, given: str | None, random: "np.random.Generator") -> Truth:
     if given is None:
         return belief.draw(random)
-    if belief.listed is None:
-        raise BayesError("there is no list of hypotheses to name one of", "Fix the parameter instead, by setting it.")
+    assert belief.listed
     hypotheses = belief.listed.hypotheses
     row = hypotheses.index(given)
     if belief.given:

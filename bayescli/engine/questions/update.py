@@ -16,14 +16,13 @@ from bayescli.engine.questions.outlook import outlook, total_probability_in_term
 from bayescli.engine.questions.queries import odds_of, weighed
 from bayescli.engine.summary import Summary
 from bayescli.errors import Inaccurate, Note, quoted
-from bayescli.results.mathematics import Expression
-from bayescli.results.parts import ClosedForm, Excerpt, ProbabilityTree, Summand
+from bayescli.results.parts import Excerpt, ProbabilityTree, Summand
 from bayescli.results.update import BayesRule, Drawing, Moment, Odds, Opening, Outlook, Step, Summaries, Updated
 from bayescli.results.view import View
 from bayescli.spec.formula import Term, names_in, substituted
-from bayescli.spec.observations import Observations, joined
+from bayescli.spec.observations import Observations
 from bayescli.spec.statements import statements
-from bayescli.spec.types import ExperimentName, Row, Spec, terms_of
+from bayescli.spec.types import Row, Spec, terms_of
 
 # On a grid finer than this, adding up its ranges at each step is slow, and for people the summary stands in.
 _FINE_GRID = 200_000
@@ -53,7 +52,7 @@ class Account:
         # A worksheet and slides must state the problem.
         stating = view.blank or view.audience.slides
         if stating or "model" in view.show:
-            self.opening = self.opening._replace(model=statements(spec))
+            self.opening = self.opening._replace(model=statements(spec, with_rows=False))
         if stating or "likelihoods" in view.show:
             self.opening = self.opening._replace(likelihoods=likelihoods(self._at_the_case(learner.belief), view))
         self._trace = Trace(learner.prior, view.interval) if view.for_people and several else None
@@ -181,8 +180,11 @@ class Account:
         return found
 
     def _explained(self, step: Step, learned: Learned) -> Step:
+        from bayescli.engine.questions.worked import form_of, worked_steps
+
         belief, spec = learned.after, self._spec
-        forms = {name: belief.closed_form(name or "") for name in learned.seen.by_experiment()}
+        forms = {name: form_of(belief, rows) for name, rows in learned.seen.by_experiment().items()}
+        closed_forms = worked_steps(learned, forms)
         integrated: set[str] = set()
         for experiment, outcome in learned.seen.collapsed() if not belief.listed else ():
             terms = (
@@ -197,25 +199,10 @@ class Account:
             )
         return step._replace(
             rule=_bayes_rule(learned),
-            closed_forms=self._worked(step, learned.seen, forms),
+            closed_forms=closed_forms,
             integrated=sorted(integrated),
             averaged={own.name: [each.name for each in own.parameters] for own in spec.hypotheses if own.parameters},
         )
-
-    @staticmethod
-    def _worked(
-        step: Step, seen: Observations, forms: Mapping[ExperimentName, ClosedForm | None]
-    ) -> list[tuple[str, list[list[Expression]]]]:
-        from bayescli.engine.questions.worked import worked
-
-        found = []
-        for name, form in {form.parameter: form for form in forms.values() if form}.items():
-            own = joined(
-                rows for key, rows in seen.by_experiment().items() if (each := forms[key]) and each.parameter == name
-            )
-            before, after = step.before.hyperparameters.get(name), step.after.hyperparameters[name]
-            found.append((form.rule, worked(form, before, after, own)))
-        return found
 
     def _drawing(self, parts: Sequence[Observations]) -> Drawing:
         from bayescli.engine.questions.drawing import drawing

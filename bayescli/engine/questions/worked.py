@@ -3,23 +3,52 @@
 from collections.abc import Mapping
 from typing import Any
 
+from bayescli.engine.beliefs.base import Belief
 from bayescli.engine.numerics.probability import Number
-from bayescli.lazy import np
+from bayescli.engine.questions.learn import Learned
+from bayescli.engine.rows import case_of
 from bayescli.results.mathematics import Expression, Math, joined_by, notation, over, power, symbol
 from bayescli.results.parts import ClosedForm, Hyperparameters
-from bayescli.spec.observations import Observations
+from bayescli.spec.observations import Observations, joined
+from bayescli.spec.types import ExperimentName
 
 
-def worked(
-    form: ClosedForm, before: Hyperparameters | None, after: Hyperparameters, seen: Observations
+def form_of(belief: Belief, rows: Observations) -> ClosedForm | None:
+    """Of the one experiment that these are results of."""
+    if rows.has_predictors and belief.hyperparameters():
+        belief = belief.at(case_of(rows, 0))
+    return belief.closed_form(rows.experiment[0] or "")
+
+
+def worked_steps(
+    learned: Learned, forms: Mapping[ExperimentName, ClosedForm | None]
+) -> list[tuple[str, list[list[Expression]]]]:
+    """For each parameter that moved in closed form: the rule in words, and the steps."""
+    found, by_experiment = [], learned.seen.by_experiment()
+    before, after = learned.before.hyperparameters(), learned.after.hyperparameters()
+    for name, form in {form.parameter: form for form in forms.values() if form}.items():
+        own = [rows for key, rows in by_experiment.items() if (each := forms[key]) and each.parameter == name]
+        rule = f"Bayes' rule{f' for {name}' * (len(after) > 1 and not form.from_flat)}, in closed form. {form.rule}"
+        rule += " One that is censored adds only its time." * any(rows.ranged for rows in own)
+        earlier = form_of(learned.before, own[0])
+        found.append((rule, _worked(form, earlier, before.get(name), after[name], joined(own))))
+    return found
+
+
+def _worked(
+    form: ClosedForm,
+    earlier: ClosedForm | None,
+    before: Hyperparameters | None,
+    after: Hyperparameters,
+    seen: Observations,
 ) -> list[list[Expression]]:
     """In groups of lines. `seen` are the data about its parameter."""
     name, new = symbol(form.parameter), after.values
-    if before is None or form.from_flat:
+    if before is None or earlier is None or form.from_flat:
         return _flat(after, form)
     old = before.values
     if after.family == "normal":
-        return _normal(old, new, seen, form)
+        return _normal(old["sd"], earlier, form, seen)
     sums: list[Expression] = [
         (*_count(key, after), " = ", old[key], " + ", new[key] - old[key], " = ", new[key])
         for key in new
@@ -76,39 +105,35 @@ def _gamma_kernel(rate: Expression, events: Number, exposure: Any) -> Expression
     return (power(rate, events), " ", power(symbol("e"), ("-", exposure, " ", *rate)))
 
 
-def _normal(
-    old: Mapping[str, Any], new: Mapping[str, Any], seen: Observations, form: ClosedForm
-) -> list[list[Expression]]:
-    prior, posterior = old["sd"] ** -2, new["sd"] ** -2
-    data, sd = posterior - prior, form.known_sd
-    steps: list[Expression] = [("prior precision", " = ", over(1, power(old["sd"], 2)), " = ", prior)]
-    if sd is not None and len(seen.by_experiment()) == 1 and not seen.columns:
-        x, times = seen.doubles()
-        data, mean = seen.total / sd**2, float(np.average(x, weights=times))
-        steps.append(("data precision", " = ", over(seen.total, power(sd, 2)), " = ", data))
-    else:
-        mean = (posterior * new["mean"] - prior * old["mean"]) / data
-        steps.append(("data precision", " = ", "the sum of ", over(1, power("sd", 2)), " = ", data))
-    steps.append(("posterior precision", " = ", prior, " + ", data, " = ", posterior))
-    weights = prior / posterior, data / posterior
-    average = [
+def _normal(prior_sd: float, before: ClosedForm, after: ClosedForm, seen: Observations) -> list[list[Expression]]:
+    (prior, prior_sum), (posterior, posterior_sum) = before.state, after.state
+    data, n = posterior - prior, seen.total
+    sd = after.known_sd if len(seen.by_experiment()) == 1 and not seen.columns else None
+    sums = ("the sum of ", over(1, power("sd", 2))) if sd is None else (over(n, power(sd, 2)),)
+    precisions: list[Expression] = [
+        ("prior precision", " = ", over(1, power(prior_sd, 2)), " = ", prior),
+        ("data precision", " = ", *sums, " = ", data),
+        ("posterior precision", " = ", prior, " + ", data, " = ", posterior),
+    ]
+    mean, weights = (posterior_sum - prior_sum) / data, (prior / posterior, data / posterior)
+    terms = (weights[0], " × ", *_signed(prior_sum / prior), " + ", weights[1], " × ", *_signed(mean))
+    average: list[Expression] = [
         ("weight of the prior's mean", " = ", over(prior, posterior), " = ", weights[0]),
         ("weight of the data's mean", " = ", over(data, posterior), " = ", weights[1]),
-        (
-            "mean",
-            " = ",
-            weights[0],
-            " × ",
-            *_signed(old["mean"]),
-            " + ",
-            weights[1],
-            " × ",
-            *_signed(mean),
-            " = ",
-            new["mean"],
-        ),
+        ("mean", " = ", *terms, " = ", posterior_sum / posterior),
     ]
-    return [steps, average, _spread(over(1, posterior), new["sd"] ** 2, sd)]
+    if n > 1:
+        average.insert(
+            0,
+            (
+                "the data's mean",
+                " = ",
+                *(("weighted by precision",) if sd is None else (over(mean * n, n),)),
+                " = ",
+                mean,
+            ),
+        )
+    return [precisions, average, _spread(over(1, posterior), 1 / posterior, sd)]
 
 
 def _flat(after: Hyperparameters, form: ClosedForm) -> list[list[Expression]]:

@@ -5,6 +5,7 @@ A result is the outcome or number that would be learned from. Cuts do not change
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from math import inf, log
 from typing import NamedTuple
@@ -74,6 +75,16 @@ def every_result(predictive: Predictive) -> list[Value]:
     return [] if costly or float(listing.rest or 0) > 2 * UNLISTED else list(map(int, listing.outcomes))
 
 
+@lru_cache(maxsize=1)
+def _at_present(problem: DecisionProblem, belief: Belief) -> tuple[str, float, Array]:
+    """For every experiment alike: the best action, the most that could be gained, and each action's gain by state."""
+    now, stakes = problem.choice(belief).best[0], problem.stakes
+    if problem.of_parameters:
+        return now, 1.0, np.zeros((1, 1))
+    most = float(stakes.perfect_information(problem.states(belief), now)) or 1.0
+    return now, most, stakes.sign * (stakes.matrix - stakes.matrix[list(stakes.amounts).index(now)])
+
+
 class _Weigher:
     def __init__(self, belief: Belief, experiment: str, problem: DecisionProblem | None) -> None:
         self.belief = belief
@@ -82,11 +93,7 @@ class _Weigher:
         self._evaluations = 0
         self._gains, self._most = np.zeros((1, 1)), 1.0
         if problem:
-            self._now = problem.choice(belief).best[0]
-        if problem and not problem.of_parameters:
-            stakes = problem.stakes
-            self._most = float(stakes.perfect_information(problem.states(belief), self._now)) or 1.0
-            self._gains = stakes.sign * (stakes.matrix - stakes.matrix[list(stakes.amounts).index(self._now)])
+            self._now, self._most, self._gains = _at_present(problem, belief)
 
     def one_by_one(self, values: list[Value]) -> tuple[float, Real, list[Afterwards]]:
         """The nats, the value and the results. The last two are exact where the belief is."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -34,9 +34,21 @@ from bayescli.results.stream import Across, Each
 from bayescli.results.view import View
 from bayescli.spec.vectors import as_list
 
+_AT_ONCE = 4096
 
-def lines(predictions: CasePredictions) -> list[Document]:
-    return [LINE.of(_columns(each, predictions.view), predictions.view) for each in predictions.models]
+
+def lines(predictions: CasePredictions, shape: Shape | None = None) -> Iterator[Document]:
+    """Each stands for many cases."""
+    for model in predictions.models:
+        for start in range(0, len(model.cases), _AT_ONCE):
+            yield (shape or LINE).of(
+                _columns(model.take(slice(start, start + _AT_ONCE)), predictions.view), predictions.view
+            )
+
+
+def entries(predictions: CasePredictions) -> Iterator[Document]:
+    """The same, as they stand in the whole document."""
+    return lines(predictions, _ENTRY)
 
 
 def _columns(each: ModelCases, view: View) -> SimpleNamespace:

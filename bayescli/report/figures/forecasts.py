@@ -6,10 +6,11 @@ from math import isfinite
 from bayescli.engine.forecast import Forecast
 from bayescli.engine.marginal import Marginal
 from bayescli.engine.numerics.probability import Number
+from bayescli.engine.numerics.refine import TooCostly, allowing
 from bayescli.engine.outcome_groups import ROWS, groups_of, masses
 from bayescli.engine.predictive import Predictive
 from bayescli.engine.summary import IntervalKind
-from bayescli.errors import Note
+from bayescli.errors import Inaccurate, Note
 from bayescli.lazy import Array, np
 from bayescli.report.figures.panels import BARS, Bars, Curves, Panel, Spikes
 from bayescli.spec.types import Scale
@@ -34,14 +35,26 @@ def predictive_panel(predictives: Mapping[str, Predictive], note: Note) -> Panel
     forecasts = {key: forecast for key, each in predictives.items() if (forecast := each.forecast_or_note(note))}
     if forecasts and experiment.kind != "measurements":
         return forecast_bars(title, x_label, forecasts, counts and not experiment.scale)
-    x = span(predictives.values())
+    costly = any(each.mixture.tolerance > 1e-6 for each in predictives.values())
+    x = span(predictives.values())[:: 5 if costly else 1]
     if experiment.scale:
         positions, x = scale_axis(experiment.scale, x[0], x[-1])
-        densities = {key: each.density(x) for key, each in predictives.items()}
+        densities = _densities(predictives, x, note)
         return Spikes(title, x_label, experiment.scale, positions, forecasts, x, densities)
     x = np.unique(np.rint(x)) if counts else x
-    densities = {key: each.density(x) for key, each in predictives.items()}
+    densities = _densities(predictives, x, note)
     return Curves(title, x_label, "probability" if counts else "density", x, densities)
+
+
+def _densities(predictives: Mapping[str, Predictive], x: Array, note: Note) -> dict[str, Array]:
+    found = {}
+    for key, each in predictives.items():
+        try:
+            with allowing(30_000_000):
+                found[key] = each.density(x)
+        except (Inaccurate, TooCostly):
+            note(f"the plot leaves out the density of the {key}, which is too vague to integrate quickly")
+    return found
 
 
 def forecast_bars(title: str, x_label: str, forecasts: Mapping[str, Forecast], counts: bool) -> Bars:

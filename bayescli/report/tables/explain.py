@@ -28,7 +28,7 @@ def explain_forecast(outlook: Outlook, given: str) -> Block:
 
 def explain_step(step: Step) -> Iterator[Block]:
     for rule, groups in step.closed_forms:
-        yield Working(f"Bayes' rule, in closed form. {rule.removesuffix('.')}", groups)
+        yield Working(rule.removesuffix("."), groups)
     datum, earlier = step.name if step.lone else "data", "earlier" if step.before.observations else ""
     letter = _LETTERS[step.total_is]
     total = notation(datum, earlier, letter=letter)

@@ -32,7 +32,7 @@ def forecast_table(
     """One column of probabilities for each forecast, under its key."""
     every = list(forecasts.values())
     counts, most = counts and not every[0].scale, most_rows(view)
-    groups = with_equal_runs(every, counts, most) if most and not view.blank else groups_of(every, counts, most)
+    groups = with_equal_runs(every, counts, most) if most else groups_of(every, counts, most)
     footer = _footer_labels(every, view)
     columns: list[list[Cell]] = [[*(group.label for group in groups), *footer]]
     headings, fields, bars = [heading], [heading], []

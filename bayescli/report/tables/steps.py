@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import isnan
+from typing import Any
 
+from bayescli.engine.numerics.column import Column
 from bayescli.engine.outcome_groups import ROWS
 from bayescli.report.blocks import Block, Cell, Fine, FormulaText, Heading, Shown, Table, Text
 from bayescli.report.tables.explain import explain_forecast, explain_step
@@ -129,10 +131,18 @@ def _counted(step: Step) -> str:
     return ", ".join(label if times == 1 else f"{label} ({times:,} times)" for label, times in step.tally.items())
 
 
+def _in_doubles(column: Column) -> Any:
+    doubles = column.doubles()
+    return [value if 1e-300 < value < 1e300 else column[i] for i, value in enumerate(doubles)]
+
+
 def _bayes_table(step: Step, table: Excerpt, view: View) -> Table:
     likelihood = _LIKELIHOOD[step.total_is]
     headings = {"prior": "prior", "likelihood": likelihood, "numerator": "Bayes numerator", "posterior": "posterior"}
     footer: list[Cell] = ["total", Fraction(1), "no sum" if view.for_people else None, step.total, Fraction(1)]
+    if not (view.for_people or view.fractions):
+        # Fractions grow long over many steps, and putting each in its lowest terms is slow.
+        table = table._replace(columns={key: _in_doubles(column) for key, column in table.columns.items()})
     built = hypothesis_table("bayes", "Bayes table", table, headings)
     given = [1] * (not step.before.observations) + [2] * step.stated
     return built._replace(footer=[footer], fields=("hypothesis", *headings), given=given)

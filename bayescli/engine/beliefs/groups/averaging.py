@@ -3,7 +3,7 @@
 What is asked of every group is costly, but smooth. So it is taken at a few points, and then at more, until it settles.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from math import inf, log, nan
@@ -23,8 +23,8 @@ TOLERANCE = 1e-4
 # What is accepted, and said, where the most points do not reach that.
 ROUGH = 2e-3
 # By the number of shared parameters, the points along each.
-_ORDERS = {1: (4, 7, 12, 20, 32), 2: (3, 5, 8, 12, 17, 24), 3: (3, 5, 8, 11)}
-_LATTICES = (2584, 6765)
+_ORDERS = {1: (4, 7, 12, 20, 32), 2: (3, 4, 6, 8, 12, 17, 24), 3: (3, 5, 8, 11)}
+_LATTICES, _FINER_LATTICES = (2584, 6765), (6765, 10_946, 28_657)
 _GROUPS_AT_ONCE = 400
 
 
@@ -55,10 +55,13 @@ class Averaging:
         for start in range(0, len(owns.lots), step):
             part = owns.part(slice(start, start + step))
             table, left = np.full((len(part.lots), 2 + len(levels)), np.nan), np.arange(len(part.lots))
-            rules = self._each_rule(3 if smooth else 1) if adaptive else chain(self._each_rule(4), self._lattices())
+            rules = self._each_rule(3 if smooth else 1) if adaptive else chain(self._each_rule(5), self._lattices())
+            if adaptive and smooth and self._joint.continuous == len(self._joint.names) == 2:
+                rules = chain(rules, self._lattices(_FINER_LATTICES))
             for turn, rule in enumerate(rules):
                 before = table.copy()
-                table[left] = _summarised(part.part(left), *rule, levels, table[left, 2:] if turn else None)
+                for some in np.array_split(left, min(len(left) * len(rule[1]) // 50_000 + 1, len(left))):
+                    table[some] = _summarised(part.part(some), *rule, levels, table[some, 2:] if turn else None)
                 sizes = np.fmin(table[:, 1:2], table[:, 4:5] - table[:, 3:4])
                 left = left[~_agree(table, before, sizes)[left].all(axis=1) & (not self._is_listed)]
                 if not len(left):
@@ -98,9 +101,9 @@ class Averaging:
                 )
             yield self._rules[order]
 
-    def _lattices(self) -> Iterator[tuple[Values, Array]]:
+    def _lattices(self, sizes: Sequence[int] = _LATTICES) -> Iterator[tuple[Values, Array]]:
         """No two points share a coordinate, so they cope with a group that is pinned to a shared parameter."""
-        for size in _LATTICES:
+        for size in sizes:
             if size not in self._rules:
                 coordinates, weights = self._fitted
                 points, log_weights = lattice(coordinates, weights, size)

@@ -144,7 +144,9 @@ def integrated(
         Dimension(lambda at: breaks[at[0][:, 0].astype(int)]),
     ]
     density = Density(lambda at: log_weights[at[0].astype(int)])
-    found = refined(Mesh.first(dimensions), density, integrand, batch.aim, 200_000 + 1000 * len(centre), floors=floor)
-    if not found.error < max(10 * batch.aim, 1e-5):
-        raise Inaccurate(max(10 * batch.aim, 1e-5))
+    # An average over shared parameters is only promised to 1e-4.
+    aim = batch.aim if len(centre) == 1 else max(batch.aim, 3e-5)
+    found = refined(Mesh.first(dimensions), density, integrand, aim, 200_000 + 1000 * len(centre), floors=floor)
+    if not found.error < max(10 * batch.aim, 3 * aim, 1e-5):
+        raise Inaccurate(max(10 * batch.aim, 3 * aim, 1e-5))
     return np.exp(found.outer_logs[:, :, 0] - log_weights) @ weights

@@ -43,6 +43,7 @@ def _furthest(batch: Batch, weights: Array, copies: Array, sign: int) -> tuple[A
     leader, points = np.argmax(sign * (own.centre + reach), axis=0), np.arange(len(weights))
     frame = (own.centre + reach)[leader, points], own.scale[leader, points]
     floor = -700.0 if len(weights) == 1 and len(copies) <= _FEW and own.aim < 1e-7 else log(1e-2 / len(copies))
+    floor = floor if len(weights) == 1 else log(0.1)
     floors = np.full(len(followed) + have_means, floor)
     floors[len(followed) :] += log(np.ptp(own.line.value(frame[0].mean() + frame[1].mean() * np.array([-1, 1]))) or 1)
     found = integrated(functions, own, frame, weights, floors)
@@ -62,14 +63,16 @@ def _contenders(batch: Batch, weights: Array, copies: Array, sign: int) -> Array
     """Those with any chance of passing a point that the furthest of all is almost sure to pass."""
     if len(copies) <= _FEW:
         return np.arange(len(copies))
-    at = np.arange(len(weights))
+    at, sure_below = np.arange(len(weights)), -25 if len(weights) == 1 else -11
     low, high = ((sign * batch.centre + far * batch.scale).max(axis=0) for far in (-12, 3))
     for _ in range(8):
         middle = (low + high) / 2
-        sure = copies @ np.maximum(batch.log_tails(batch.line.value(sign * middle)[None], at)[sign < 0], -1e4) < -25
+        sure = (
+            copies @ np.maximum(batch.log_tails(batch.line.value(sign * middle)[None], at)[sign < 0], -1e4) < sure_below
+        )
         low, high = np.where(sure, middle, low), np.where(sure, high, middle)
     beyond = batch.log_tails(batch.line.value(sign * low)[None], at)[sign > 0]
-    return np.flatnonzero(np.exp(beyond) @ np.abs(weights) * copies > 1e-12)
+    return np.flatnonzero(np.exp(beyond) @ np.abs(weights) * copies > (1e-12 if len(weights) == 1 else 1e-4 / len(copies)))
 
 
 def standings_on_points(marginals: Sequence[OnPoints], copies: Array) -> Standings:

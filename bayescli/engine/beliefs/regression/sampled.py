@@ -243,7 +243,7 @@ class Sampled(Fit):
                 going = ~settled
                 if reweigh and number > 2:
                     # Fitting again is quicker than drawing far past this.
-                    going &= (error * 2 ** ((number - 7) / 2) < self.tolerance / 4) & (number < 8)
+                    going &= (error * 2 ** ((number - 8) / 2) < self.tolerance / 4) & (number < 9)
                 cases, sums = cases[going], sums[:, :, going]
                 if not len(cases):
                     break
