@@ -48,6 +48,7 @@ class DelimitedTable(DataTable):
         self._row_names: bool | None = None if self._quoted_header and header.separator != ONE_COLUMN else False
         self._unfinished: Chunk | None = None
         self._known_lines: list[str] = []
+        self._as_labels: set[int] = set()
         self._long_from = LONG
 
     def _find_header(self, chunks: Iterator[Chunk], seen: list[Chunk]) -> tuple[Header, list[Line]]:
@@ -128,7 +129,7 @@ class DelimitedTable(DataTable):
 
         # The import is paid for now.
         self._long_from = LONG // 30
-        block = TextBlock(text, separator, len(self.header), bool(self._row_names), lines)
+        block = TextBlock(text, separator, len(self.header), bool(self._row_names), lines, self._as_labels)
         return block if block.parse(self.used, self.numeric, self.numerals.may_learn_from(text)) else None
 
     def _rows(self, chunk: Chunk) -> Iterator[Row]:

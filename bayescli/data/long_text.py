@@ -19,11 +19,15 @@ _DOUBLE, _STRING, _LABELS = pa.float64(), pa.string(), pa.dictionary(pa.int32(),
 class TextBlock(ArrowBlock):
     """Lines of text, each one whole row. A column is parsed when it is first needed, in the form that is needed."""
 
-    def __init__(self, text: str, separator: str, width: int, row_names: bool, lines: range) -> None:
+    def __init__(
+        self, text: str, separator: str, width: int, row_names: bool, lines: range, as_labels: set[int]
+    ) -> None:
         super().__init__(lines, text if separator == "," and not row_names else None)
         self._raw = pa.py_buffer(text.encode())
         self._separator = separator
         self._width = width
+        # Columns of numbers that earlier blocks were asked for as labels. This one then parses them only once.
+        self._as_labels = as_labels
         self._names = list(map(str, range(-row_names, width)))
         self._labelled: dict[int, Coded] = {}
         self._numeric: dict[int, Any] = {}
@@ -33,6 +37,7 @@ class TextBlock(ArrowBlock):
     def parse(self, used: Sequence[int], numeric: Sequence[int], marks_in_doubt: bool) -> bool:
         """False if some line is not a row of the right width, or is an empty one."""
         self._used, self._marks_in_doubt = used or range(self._width), marks_in_doubt
+        numeric = [column for column in numeric if column not in self._as_labels]
         for kind in (_STRING,) if marks_in_doubt or not numeric else (_DOUBLE, _STRING):
             try:
                 size = self._parse(dict.fromkeys(self._used, _LABELS) | dict.fromkeys(numeric, kind))
@@ -43,12 +48,14 @@ class TextBlock(ArrowBlock):
 
     def coded(self, column: int) -> Coded:
         if column not in self._labelled:
+            self._as_labels.add(column)
             unused = [] if column in self._used else [i for i in range(self._width) if i not in self._used]
             self._parse(dict.fromkeys([column, *unused], _LABELS))
         return self._labelled[column]
 
     def array(self, column: int) -> Any:
         if column not in self._numeric:
+            self._as_labels.discard(column)
             try:
                 self._parse({column: _STRING if self._marks_in_doubt else _DOUBLE})
             except pa.ArrowInvalid:
@@ -73,14 +80,15 @@ class TextBlock(ArrowBlock):
         return len(table)
 
     def _has_empty_row(self) -> bool:
-        """Only the rows whose first used cell is blank are looked at."""
-        column = self._used[0]
-        if column in self._labelled:
-            labels, codes = self._labelled[column]
-            blank = np.array([not label.strip() for label in labels])[codes]
-        else:
-            numbers = self.plain_numbers(column)
-            blank = np.isnan(numbers.doubles) if numbers else np.ones(len(self.lines), bool)
+        """Only the rows that are blank in the used columns of labels, or else in the first, are looked at."""
+        blank = np.ones(len(self.lines), bool)
+        for labels, codes in self._labelled.values():
+            empty = np.array([not label.strip() for label in labels])
+            if not empty.any():
+                return False
+            blank &= empty[codes]
+        if not self._labelled and (numbers := self.plain_numbers(self._used[0])):
+            blank = np.isnan(numbers.doubles)
         texts = self._raw.to_pybytes().decode().split("\n") if blank.any() else []
         rows = (texts[row].replace(self._separator, "").replace('"', "") for row in np.flatnonzero(blank).tolist())
         return not all(map(str.strip, rows))

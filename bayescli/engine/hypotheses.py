@@ -101,11 +101,15 @@ class Product:
             axes.append((name, Axis(points[name], self.size)))
             self.size *= axes[-1][1].size
         self.axes = dict(reversed(axes))
+        self._labels: dict[int, str] = {}
 
     def label(self, index: int) -> str:
-        return ",".join(
-            f"{k}={number_text(axis.value(index // axis.stride % axis.size))}" for k, axis in self.axes.items()
-        )
+        if index not in self._labels:
+            values = (
+                f"{k}={number_text(axis.value(index // axis.stride % axis.size))}" for k, axis in self.axes.items()
+            )
+            self._labels[index] = ",".join(values)
+        return self._labels[index]
 
     def index(self, label: str) -> int:
         names, positions = Labels(self.axes, "parameter"), {}

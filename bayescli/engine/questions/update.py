@@ -21,7 +21,6 @@ from bayescli.results.update import BayesRule, Drawing, Moment, Odds, Opening, O
 from bayescli.results.view import View
 from bayescli.spec.formula import Term, names_in, substituted
 from bayescli.spec.observations import Observations
-from bayescli.spec.statements import statements
 from bayescli.spec.types import Row, Spec, terms_of
 
 # On a grid finer than this, adding up its ranges at each step is slow, and for people the summary stands in.
@@ -52,6 +51,8 @@ class Account:
         # A worksheet and slides must state the problem.
         stating = view.blank or view.audience.slides
         if stating or "model" in view.show:
+            from bayescli.spec.statements import statements
+
             self.opening = self.opening._replace(model=statements(spec, with_rows=False))
         if stating or "likelihoods" in view.show:
             self.opening = self.opening._replace(likelihoods=likelihoods(self._at_the_case(learner.belief), view))

@@ -72,7 +72,9 @@ def _contenders(batch: Batch, weights: Array, copies: Array, sign: int) -> Array
         )
         low, high = np.where(sure, middle, low), np.where(sure, high, middle)
     beyond = batch.log_tails(batch.line.value(sign * low)[None], at)[sign > 0]
-    return np.flatnonzero(np.exp(beyond) @ np.abs(weights) * copies > (1e-12 if len(weights) == 1 else 1e-4 / len(copies)))
+    return np.flatnonzero(
+        np.exp(beyond) @ np.abs(weights) * copies > (1e-12 if len(weights) == 1 else 1e-4 / len(copies))
+    )
 
 
 def standings_on_points(marginals: Sequence[OnPoints], copies: Array) -> Standings:

@@ -1,5 +1,6 @@
 """Seeded draws from a posterior, in independent chains whose disagreement measures the error."""
 
+from functools import cache
 from math import isqrt, pi
 from typing import NamedTuple
 
@@ -104,7 +105,8 @@ class Importance(Sampler):
         points = (self._shifts[:, index // LATTICE_RUN] + index[:, None] * self._steps) % 1
         self._used += each // 2
         points = np.clip(1 - np.abs(2 * points - 1), 1e-15, 1 - 1e-15)
-        z = special.ndtri(points[..., 1:]) / np.sqrt(special.gammaincinv(self._df / 2, points[..., :1]) * 2 / self._df)
+        z = special.ndtri(points)
+        z = z[..., 1:] * np.exp(np.interp(z[..., :1], *_stretches(self._df)))
         z = np.concatenate([z, -z], axis=1).reshape(-1, len(self.centre))
         free = self.centre + z @ self.factor.T
         theta, jacobian = self.coordinates.bound(free)
@@ -114,6 +116,13 @@ class Importance(Sampler):
         weights = np.nan_to_num(np.exp(logs - self._top))
         free[weights == 0] = self.centre
         return free, weights
+
+
+@cache
+def _stretches(df: int) -> tuple[Array, Array]:
+    """By normal score, the log of what makes a normal vector Student's t. The inverse is too slow for each draw."""
+    scores = np.linspace(-8, 8, 2001)
+    return scores, -np.log(special.gammaincinv(df / 2, special.ndtr(scores)) * 2 / df) / 2
 
 
 class Hamiltonian(Sampler):
