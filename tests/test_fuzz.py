@@ -42,7 +42,7 @@ SCRAPS = st.sampled_from(
     ]
 )
 NUMBERS = st.sampled_from(["0", "1", "2", "3", "7", "-1", "0.5", "0.001", "1/3", "40", "1000", "1e9", "1e-30", "1e100"])
-VERBS = st.sampled_from(["update", "predict", "decide", "score"])
+VERBS = st.sampled_from(["update", "predict", "decide", "score", "simulate"])
 
 
 @st.composite
@@ -60,6 +60,7 @@ def adds_up(probabilities, *others):
 
 
 def sound(bayes, verb, *arguments, forms=("table", "csv")):
+    arguments += ("--seed=1",) if verb == "simulate" else ()
     result = bayes.run(verb, *arguments, "--json")
     if result.status:
         assert result.status in (2, 3) and result.out == "" and "error: " in result.err.lower()
@@ -117,6 +118,15 @@ READERS = [
     (("update", "spec.yaml", "--data-file"), [STUDENTS, STUDENTS.replace(",", ";").replace(".", ",")]),
     (("predict", "example:linear", "--cases"), [STUDENTS]),
     (("score", "--column", "saw", "--forecasts"), ["a,b,saw\n0.5,0.5,a\n1,0,b\n20%,80%,b\n"]),
+    (
+        ("score", "--column=saw", "--outcomes=H=a,A=b", "--from-odds", "--by=year", "--forecasts"),
+        ["year,a,b,saw\n1,1.5,2.6,H\n1,3,1.4,A\n2,2,1.9,A\n"],
+    ),
+    (("update", "example:rate", "--column=won", "--by=arm", "--data-file"), ["arm,won\na,1\nb,0\na,0\nb,1\n"]),
+    (("update", "example:exposure", "--column=n", "--data-file"), ["n,hours\n5,94\n1,16.5\n>2,3\n"]),
+    (("update", "example:monitor", "--data-file"), ["good\nfaulty\nNA\ngood\n"]),
+    (("decide", "example:next_test", "--cases"), ["bed,exam,scan\n1,abnormal,positive\n2,normal,\n"]),
+    (("update", "counts.yaml", "--data-file"), ["y,x,t,n\n3,1,10,2\n0,2,4,1\n7,3,12.5,5\n2,4,1,3\n"]),
 ]
 
 
@@ -124,4 +134,5 @@ READERS = [
 @given(st.data())
 def test_damaged_files(bayes, arguments, texts, draws):
     spec("{model: linear, outcome: cgpa, predictors: [sat, hgpa], levels: [0, 2, 4]}")
+    write("counts.yaml", "{model: poisson, outcome: y, predictors: [log(x)], exposure: t, count_column: n}")
     sound(bayes, *arguments, write(draws.draw(st.sampled_from(["a.csv", "a.txt"])), draws.draw(mutated(texts))))

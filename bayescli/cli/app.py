@@ -66,7 +66,12 @@ def build(arguments: Sequence[str] = ()) -> typer.Typer:
 
 
 class _Verb(TyperCommand):
-    """Refuses an option that is given two values, of which typer would keep the last."""
+    """Refuses an option that is given two values, of which typer would keep the last, and groups its help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        from bayescli.cli.help import write_options
+
+        write_options(self.get_params(ctx), ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         rest = super().parse_args(ctx, list(args))

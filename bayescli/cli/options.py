@@ -1,6 +1,6 @@
 """The options that verbs share, in groups."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from typer import Argument, Option
 
@@ -8,6 +8,7 @@ from bayescli import limits
 from bayescli.api.options import Options
 
 Format = Literal["table", "json", "jsonl", "csv", "markdown", "latex", "beamer", "spec"]
+_FORMATS = f"{', '.join(get_args(Format))}.  [default: table, or by --output's suffix]"
 _SPEC = "A YAML file, example:NAME, or - for standard input (the default in a pipe)."
 OneSpec = Annotated[str | None, Argument(metavar="SPEC", help=_SPEC, show_default=False)]
 Specs = Annotated[list[str] | None, Argument(metavar="SPEC...", help=_SPEC, show_default=False)]
@@ -41,7 +42,7 @@ class Data(NamedTuple):
     ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Encoding of data files.  [default: utf-8]")] = None
     decimal: Annotated[
-        Literal["point", "comma"] | None, Option(help="The decimal mark of data files, where 1,234 could be either.")
+        Literal["point", "comma"] | None, Option(metavar="MARK", help="point or comma, where 1,234 could be either.")
     ] = None
     header: Annotated[
         bool | None,
@@ -58,7 +59,8 @@ class Cutting(NamedTuple):
     levels: Annotated[str | None, Option(metavar="LIST", help="Cut predictions between these: 0,0.5,...,4.")] = None
     cuts: Annotated[str | None, Option(metavar="LIST", help="Cut predictions at these edges: -inf,2,inf.")] = None
     leakage: Annotated[
-        Literal["keep", "fold", "truncate"] | None, Option(help="What to do with probability past the outer edges.")
+        Literal["keep", "fold", "truncate"] | None,
+        Option(metavar="HOW", help="keep, fold or truncate what is past the outer edges."),
     ] = None
 
 
@@ -70,7 +72,8 @@ class Showing(NamedTuple):
     explain: Explain = False
     tree: Annotated[bool, Option("--tree", help="Draw the probability tree, before and after the data.")] = False
     words: Annotated[
-        Literal["kent", "ipcc", "icd203"] | None, Option(help="Put words of estimative probability beside predictions.")
+        Literal["kent", "ipcc", "icd203"] | None,
+        Option(metavar="SCALE", help="Words beside predictions: kent, ipcc or icd203."),
     ] = None
     interval: Interval = None
     hdi: Annotated[bool, Option("--hdi", help="Intervals of the most probable values, not equal-tailed ones.")] = False
@@ -78,9 +81,9 @@ class Showing(NamedTuple):
 
 
 class Writing(NamedTuple):
-    format: Annotated[
-        Format | None, Option("--format", "-f", case_sensitive=False, help="[default: table, or by --output's suffix]")
-    ] = None
+    format: Annotated[Format | None, Option("--format", "-f", metavar="NAME", case_sensitive=False, help=_FORMATS)] = (
+        None
+    )
     json: Annotated[bool, Option("--json", help="Short for --format json.")] = False
     output: Annotated[str | None, Option("--output", "-o", metavar="PATH", help="Write here, whole or not at all.")] = (
         None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, reduce
 
-from bayescli.data.blocks import Block
+from bayescli.data.blocks import Block, Coded
 from bayescli.lazy import np
 
 _FEW = 8
@@ -26,6 +26,18 @@ class _FewLines(Block):
         text = self._whole
         starts = {cell: 0 if text.startswith(f"{cell}\n") else text.find(f"\n{cell}\n") + 1 for cell in self._counts}
         return {cell: text.count("\n", 0, start) for cell, start in starts.items()}
+
+    def coded(self, column: int) -> Coded:
+        values = np.frombuffer(self._whole.encode(), np.uint8)
+        starts = np.append(0, np.flatnonzero(values == ord("\n"))[:-1] + 1)
+        first_rows, codes = self.first_rows(column), np.zeros(len(starts), np.intp)
+        labels = sorted(first_rows, key=first_rows.__getitem__)
+        for code, label in enumerate(labels[1:], 1):
+            same = np.ones(len(starts), bool)
+            for offset, byte in enumerate(f"{label}\n".encode()):
+                same &= values.take(starts + offset, mode="clip") == byte
+            codes += code * same
+        return Coded(labels, codes)
 
     @cached_property
     def _cells(self) -> list[str]:

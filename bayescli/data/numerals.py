@@ -98,7 +98,7 @@ class Numerals:
             return self.declared == "comma"
         if self._semicolons and "decimal point" not in self._signs:
             return "." in text
-        if "." in self._doubts:
+        if "." in self._doubts or "." not in text:
             return False
         codes = np.frombuffer(f"{text}   ".encode(), np.uint8)
         digit = codes - ord("0") <= 9

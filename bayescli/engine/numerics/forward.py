@@ -1,12 +1,13 @@
 """The forward algorithm in logarithms: Bayes' rule and a transition by turns, for many steps."""
 
-from math import inf, isqrt
+from math import inf
 
 from bayescli.families.functions import log_sum
 from bayescli.lazy import Array, np
 
 # With more states than this, multiplying whole matrices costs more than it saves.
 _FEW_STATES = 8
+_BLOCK = 32
 
 
 def forward(log_prior: Array, log_transition: Array, log_likelihoods: Array, moves: Array) -> tuple[Array, Array]:
@@ -16,7 +17,7 @@ def forward(log_prior: Array, log_transition: Array, log_likelihoods: Array, mov
     and again from the belief that it is then known to start with.
     """
     states, steps = log_likelihoods.shape
-    length = max(isqrt(steps), 1) if states <= _FEW_STATES else steps
+    length = min(_BLOCK, steps) if states <= _FEW_STATES else steps
     blocks = -(-steps // length)
     padding = blocks * length - steps
     likelihoods = (
@@ -29,16 +30,15 @@ def forward(log_prior: Array, log_transition: Array, log_likelihoods: Array, mov
         after = log_sum(logs[..., :, None, :] + log_transition[:, :, None], axis=-3)
         return after if moves[step].all() else np.where(moves[step], after, logs)
 
-    starts = [log_prior]
+    logs = log_prior[:, None]
     if blocks > 1:
         effects = np.log(np.eye(states))[:, :, None].repeat(blocks, axis=2)
         for step in range(length):
             effects = moved(effects + likelihoods[step], step)
             effects -= np.maximum(effects.max(axis=(0, 1)), -1e300)
-        for block in range(blocks - 1):
-            logs = log_sum(starts[-1][:, None] + effects[:, :, block], axis=0)
-            starts.append(logs - log_sum(logs))
-    logs, posteriors, totals = np.array(starts).T, np.empty_like(likelihoods), np.empty((length, blocks))
+        starts = log_sum(log_prior[:, None, None] + _running_products(effects)[:, :, :-1], axis=0)
+        logs = np.hstack([logs, starts - log_sum(starts, axis=0)])
+    posteriors, totals = np.empty_like(likelihoods), np.empty((length, blocks))
     for step in range(length):
         logs = logs + likelihoods[step]
         totals[step] = log_sum(logs, axis=0)
@@ -46,3 +46,13 @@ def forward(log_prior: Array, log_transition: Array, log_likelihoods: Array, mov
         logs = moved(posteriors[step], step)
     totals = np.where(np.isnan(totals), -inf, totals)
     return posteriors.transpose(1, 2, 0).reshape(states, -1)[:, :steps], totals.T.ravel()[:steps]
+
+
+def _running_products(effects: Array) -> Array:
+    """Of the matrices along the last axis, each up to a constant. The stretch that each one covers doubles."""
+    span = 1
+    while span < effects.shape[2]:
+        products = log_sum(effects[:, :, None, :-span] + effects[None, :, :, span:], axis=1)
+        effects[:, :, span:] = products - np.maximum(products.max(axis=(0, 1)), -1e300)
+        span *= 2
+    return effects
