@@ -245,3 +245,21 @@ def test_a_refused_spec_shows_the_line_that_works(bayes, text, line):
 @pytest.mark.parametrize("typed", ["H=7,T=3", "7H,3T", "7 heads, 3 tails", "7/10", "H:7,T:3"])
 def test_counts_typed_as_data(bayes, typed):
     assert "--counts H=7,T=3" in bayes.error("update", "example:coins", "-d", typed)
+
+
+@pytest.mark.parametrize(
+    ("command", "stated"),
+    [
+        ("decide example:next_test", ["ill: P(blood=high) = 98%", "loss of wait: ill 100, well 0", "costs: exam 0.5"]),
+        ("predict example:coins -d H,T", ["C: P(H) = 0.9", "data: H,T"]),
+        ("update example:rate --by page -d old=4/10,new=5/10", ["beta(1, 1)", "data: old=4/10,new=5/10"]),
+    ],
+)
+def test_a_worksheet_states_its_problem(bayes, command, stated):
+    text = bayes.text(*command.split(), "--blank")
+    assert [line for line in stated if line not in text] == []
+
+
+def test_the_working_adds_the_exposure_to_the_rate(bayes):
+    model = spec({"parameters": {"r": "gamma(3, 2)"}, "likelihood": "poisson(r * t)", "predictors": ["t"]})
+    assert "rate = 2 + 7 = 9" in bayes.text("update", model, "-d", "5@t=7", "--at", "t=3", "--explain")

@@ -8,6 +8,7 @@ from typing import Any
 
 from bayescli.engine.forecast import Forecasts
 from bayescli.engine.summary import quantile_name
+from bayescli.lazy import np
 from bayescli.report.documents.columns import case_by_case
 from bayescli.report.documents.parts import DISTRIBUTION, LEAKAGE, SUMMARY_KEYS, WORDS
 from bayescli.report.documents.shapes import (
@@ -32,7 +33,6 @@ from bayescli.results.cases import CasePredictions, ModelCases
 from bayescli.results.parts import Hyperparameters
 from bayescli.results.stream import Across, Each
 from bayescli.results.view import View
-from bayescli.spec.vectors import as_list
 
 _AT_ONCE = 4096
 
@@ -55,8 +55,8 @@ def _columns(each: ModelCases, view: View) -> SimpleNamespace:
     cases, arguments = each.cases, _each(each.arguments())
     return SimpleNamespace(
         model=each.model,
-        at={name: Each(column.tolist()) for name, column in cases.columns.items()},
-        line=Each(as_list(cases.line)) if cases.line[0] else None,
+        at={name: Each(column if column.dtype == float else column.tolist()) for name, column in cases.columns.items()},
+        line=Each(np.asarray(cases.line)) if cases.line[0] else None,
         forecasts=each.forecasts,
         listings=each.listings if len(each.listings) == len(cases) else None,
         distribution=each.distribution and Hyperparameters(each.distribution.family.name, arguments),

@@ -132,8 +132,9 @@ def _counted(step: Step) -> str:
 
 
 def _in_doubles(column: Column) -> Any:
-    doubles = column.doubles()
-    return [value if 1e-300 < value < 1e300 else column[i] for i, value in enumerate(doubles)]
+    """What a double cannot hold is exact in a short column, and from its logarithm in a long one."""
+    beyond = column if len(column) <= 30 else column.in_logs
+    return [value if 1e-300 < value < 1e300 else beyond[i] for i, value in enumerate(column.doubles())]
 
 
 def _bayes_table(step: Step, table: Excerpt, view: View) -> Table:

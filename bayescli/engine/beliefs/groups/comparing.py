@@ -1,6 +1,7 @@
 """Which group is highest, and how one differs from another. Given the shared parameters they are independent."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import inf, log, nan, sqrt
 
 from bayescli.engine.beliefs.groups.batches import Batch, integrated
@@ -60,21 +61,23 @@ def _furthest(batch: Batch, weights: Array, copies: Array, sign: int) -> tuple[A
 
 
 def _contenders(batch: Batch, weights: Array, copies: Array, sign: int) -> Array:
-    """Those with any chance of passing a point that the furthest of all is almost sure to pass."""
+    """Those with any chance of being furthest. To be so, one must pass a point that all the others fall short of."""
     if len(copies) <= _FEW:
         return np.arange(len(copies))
-    at, sure_below = np.arange(len(weights)), -25 if len(weights) == 1 else -11
-    low, high = ((sign * batch.centre + far * batch.scale).max(axis=0) for far in (-12, 3))
-    for _ in range(8):
-        middle = (low + high) / 2
-        sure = (
-            copies @ np.maximum(batch.log_tails(batch.line.value(sign * middle)[None], at)[sign < 0], -1e4) < sure_below
-        )
-        low, high = np.where(sure, middle, low), np.where(sure, high, middle)
-    beyond = batch.log_tails(batch.line.value(sign * low)[None], at)[sign > 0]
-    return np.flatnonzero(
-        np.exp(beyond) @ np.abs(weights) * copies > (1e-12 if len(weights) == 1 else 1e-4 / len(copies))
-    )
+    at, most = np.arange(len(weights)), np.zeros(len(copies))
+    # The log probabilities that all fall short of each of some points, and what those left out may hold together.
+    levels, left_out = ((-25, 0), 1e-12) if len(weights) == 1 else ((-11, -5, -2, 0), 5e-5)
+    for level, following in pairwise(levels):
+        low, high = ((sign * batch.centre + far * batch.scale).max(axis=0) for far in (-12, 3))
+        for _ in range(8):
+            middle = (low + high) / 2
+            behind = batch.log_tails(batch.line.value(sign * middle)[None], at)[sign < 0]
+            sure = copies @ np.maximum(behind, -1e4) < level
+            low, high = np.where(sure, middle, low), np.where(sure, high, middle)
+        beyond = batch.log_tails(batch.line.value(sign * low)[None], at)[sign > 0]
+        most += np.exp(beyond + following) @ np.abs(weights) * copies
+    order = np.argsort(most)
+    return np.sort(order[np.cumsum(most[order]) > left_out])
 
 
 def standings_on_points(marginals: Sequence[OnPoints], copies: Array) -> Standings:
