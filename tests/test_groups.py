@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import close, spec, write
+from conftest import close, spec, values, write
 from scipy import integrate, special, stats
 
 import bayescli
@@ -159,3 +159,45 @@ def test_pooling_with_no_closed_form(bayes, prior, likelihood, to_rate):
     medians = [np.interp(0.5, row.cumsum() - row / 2, np.exp(y)) for row in masses]
     assert [to_rate(each["median"]) for each in found.values()] == close(medians, 2e-3)
     assert sum(each["highest"] for each in found.values()) == close(1, 1e-3)
+
+
+def test_a_table_of_totals_is_told_how_to_be_read(bayes):
+    shops = write("shops.csv", "shop,orders,complaints\na,50,3\nb,40,1\nc,70,3\n")
+    error = bayes.error("update", "example:pooled_rate", "--data-file", shops, "--column", "complaints", "--by", "shop")
+    assert "shops.csv:2" in error and "binomial(n, p)" in error
+
+
+def test_trials_spelt_y_and_n(bayes):
+    log = write("log.csv", "arm,won\na,Y\na,n\na,y\nb,N\n")
+    groups = bayes.json("update", "example:rate", "--data-file", log, "--column", "won", "--by", "arm")["groups"]
+    assert [each["parameters"]["p"]["mean"] for each in groups.values()] == close([3 / 5, 1 / 3])
+
+
+def test_raw_rates_are_shown_where_the_prior_outweighs_them(bayes):
+    command = "update", "example:exposure", "--by", "site", "-d"
+    assert "raw" in bayes.text(*command, "a=44@hours=2,b=10@hours=1")
+    assert "raw" not in bayes.text(*command, "a=44@hours=400,b=10@hours=100")
+
+
+def test_pooled_means_with_a_shared_spread(bayes):
+    """Given the two spreads, the measurements are jointly normal."""
+    y, group = np.array([5.1, 6.3, 4.4, 9, 7.7, 7.7, 2.5]), np.array([0, 0, 0, 1, 1, 1, 2])
+    parameters = {"m": "normal(0, 10)", "tau": "lognormal(0, 1)", "s": "lognormal(0, 1)", "mu": "normal(m, tau)"}
+    model = spec({"by": "g", "shared": ["m", "tau", "s"], "parameters": parameters, "likelihood": "normal(mu, s)"})
+    data = ",".join(f"{'abc'[k]}={x}" for k, x in zip(group, y, strict=True))
+    found = bayes.json("update", model, "-d", data, "--cuts", "-inf,4,inf")
+
+    logs = np.linspace(-7, 7, 141)
+    tau, s = (np.exp(each).reshape(-1, 1, 1) for each in np.meshgrid(logs, logs))
+    covariance = 100 + tau**2 * (group[:, None] == group) + s**2 * np.eye(7)
+    pull = np.linalg.solve(covariance, y[:, None])[..., 0]
+    joint = np.exp(-(pull @ y + np.linalg.slogdet(2 * np.pi * covariance)[1]) / 2)
+    joint *= (stats.norm.pdf(np.log(tau)) * stats.norm.pdf(np.log(s))).ravel() / 100
+    shares = 100 + tau[:, 0] ** 2 * (group == 2)
+    mean = (shares * pull).sum(axis=1)
+    explained = (shares * np.linalg.solve(covariance, shares[..., None])[..., 0]).sum(axis=1)
+    below = stats.norm.cdf(4, mean, np.sqrt(100 + (tau**2 + s**2).ravel() - explained))
+    assert found["log_evidence"] == close(np.log(joint.sum()), 0, 1e-4)
+    assert found["parameters"]["s"]["mean"] == close(joint @ s.ravel() / joint.sum(), 1e-4)
+    assert found["groups"]["c"]["parameters"]["mu"]["mean"] == close(joint @ mean / joint.sum(), 2e-4)
+    assert values(found["groups"]["c"]["posterior_predictive"])[0] == close(joint @ below / joint.sum(), 0, 2e-4)

@@ -281,3 +281,10 @@ def test_samples_from_an_urn(bayes):
         0.5 - each.min(axis=1).sum() / 2
     )
     assert "smaller sample" in bayes.error("decide", "spec.yaml", "--next", 101)
+
+
+def test_a_settled_test_is_worth_no_more_results(bayes):
+    command = "decide example:rate --by page --highest p -d old=41/1000,new=580/1000 --next 2000"
+    found = bayes.json(*command.split())
+    assert 0 <= found["samples"][0]["value"] <= found["perfect_information"]
+    assert "No such sample would change the choice" in bayes.text(*command.split())

@@ -170,3 +170,11 @@ def test_a_finite_lot(bayes):
     assert found["posterior_predictive"]["bad"] == close(2 / 5)
     ahead = bayes.prediction(model, "-d", "bad,good,good", "--next", 7, "--of", "bad")["count"]["probabilities"]
     assert ahead == close(list(posterior[1:9]))
+
+
+def test_a_range_of_measurements_has_a_probability(bayes):
+    """After 450, the rate is gamma(2, 1450), so that a life passes 1560 with probability (1450 / 3010) squared."""
+    command = "update", "example:lifetimes", "-d", "450,>1560"
+    for steps in bayes.json(*command)["steps"], bayes.lines(*command):
+        assert [step["scale"] for step in steps] == ["density", "probability"]
+        assert steps[1]["total"] == close((1450 / 3010) ** 2)

@@ -163,7 +163,8 @@ def test_what_counts_as_all_else(bayes):
             "score", "--forecasts", write("f.csv", text), "--column", "y", "--outcomes", outcomes, "--json"
         )
 
-    assert "f.csv:3: 'Y' may or may not be 'yes'" in run("p,y\n0.9,yes\n0.8,Y\n", "yes=p").err
+    assert "f.csv:3: 'ja' may or may not be 'yes'" in run("p,y\n0.9,yes\n0.8,ja\n", "yes=p").err
+    assert run("p,y\n0.9,Y\n0.8,N\n", "yes=p") == run("p,y\n0.9,yes\n0.8,no\n", "yes=p")
     assert "0 and 0.5 all count as not 1" in run("p,y\n0.9,1\n0.8,0\n0.1,0.5\n", "1=p").err
     assert run("p,y\n0.9,True\n0.8,False\n", "1=p") == run("p,y\n0.9,1\n0.8,0\n", "1=p")
     assert "--count-column 'n'" in run("p,y,n\n0.1,0,90\n0.1,1,10\n0.9,0,10\n0.9,1,90\n", "1=p").err

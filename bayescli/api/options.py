@@ -32,7 +32,7 @@ def size_of(text: str) -> int:
     """One of the numbers of `--next`."""
     size = label_number(text)
     if size is None or size % 1 or not 1 <= size <= limits.NEXT:
-        found = f"{quoted(text)} is not a number of results"
+        found = f"{quoted(text)} is not a number of results that can be looked ahead to"
         raise BayesError(found, f"Give a whole number from 1 to {limits.NEXT:,}.", "--next")
     return int(size)
 

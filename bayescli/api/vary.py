@@ -36,7 +36,7 @@ def varied(ask: Ask, session: Session, models: Sequence[Model], options: Options
         own, quiet = rest._replace(set=[f"{name}={value}"]), Session()
         own = own if whole else own._replace(next=None, experiment=None)
         try:
-            return ask(quiet, [open_model(quiet, answer.models[0], own)], own, Audience()).record
+            return ask(quiet, [open_model(quiet, answer.models[0], own)], own, Audience(choice_only=not whole)).record
         except ImpossibleData:
             session.note(f"at some values of {name} the data are impossible, and there is no answer")
             return None

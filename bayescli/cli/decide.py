@@ -18,7 +18,9 @@ class Looking(NamedTuple):
         int | None, Option(metavar="N", min=1, max=limits.DEPTH, help="Plan up to N experiments ahead.")
     ] = None
     tree: Annotated[bool, Option("--tree", help="Draw the plan as a decision tree.")] = False
-    next: Annotated[str | None, Option(metavar="SIZES", help="Value samples of these sizes: 100,1000.")] = None
+    next: Annotated[
+        str | None, Option(metavar="SIZES", help="Value samples of these sizes, for each group: 100,1000.")
+    ] = None
     experiment: Annotated[str | None, Option(metavar="NAME", help="Sample only this experiment.")] = None
     highest: Annotated[str | None, Option(metavar="FORMULA", help="Choose the group in which this is highest.")] = None
     lowest: Annotated[str | None, Option(metavar="FORMULA", help="Choose the group in which this is lowest.")] = None
@@ -45,8 +47,9 @@ def decide(
     Prints each action's expected loss or payoff, and what each experiment is worth in bits and net of its cost.
 
     \b
-    Example:
+    Examples:
       bayes decide example:next_test --data exam=abnormal
+      bayes decide example:rate --by page -d a=4/90,b=9/90 --highest p --next 50
     """
     out = Output(session, writing, figures, "decide")
     options = options_of(

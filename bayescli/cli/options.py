@@ -99,7 +99,7 @@ class Figures(NamedTuple):
     ] = False
     plot: Annotated[str | None, Option(metavar="PATH", help="Also draw a figure: .png, .svg or .pdf.")] = None
     panel: Annotated[str | None, Option(metavar="NAME", help="Draw only this panel of it.")] = None
-    show: Annotated[str | None, Option(metavar="LIST", help="Only these tables: bayes,odds.")] = None
+    show: Annotated[str | None, Option(metavar="LIST", help="Only these tables. A wrong name lists them.")] = None
     blank: Annotated[bool, Option("--blank", help="A worksheet: only the given numbers are filled in.")] = False
 
 

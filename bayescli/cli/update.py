@@ -67,6 +67,7 @@ def update(
     Examples:
       bayes update example:coins --data H,H,T
       bayes update example:ab_test --query 'b>a'
+      bayes update example:rate --data-file log.csv --column bought --by page
     """
     out = Output(session, writing, figures, "update")
     options = options_of(

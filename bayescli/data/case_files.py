@@ -12,10 +12,10 @@ from bayescli.data.reading import Reading
 from bayescli.data.table import open_columns, open_table
 from bayescli.data.unnamed import UnnamedLocator, unnamed_columns
 from bayescli.data.vocabulary import Vocabulary
-from bayescli.data.wide_rows import YES_OR_NO, WideRows, column_names
+from bayescli.data.wide_rows import WideRows, column_names
 from bayescli.errors import BayesError, listed, quoted
 from bayescli.lazy import Array, np
-from bayescli.spec.labels import folded
+from bayescli.spec.labels import truth_of
 from bayescli.spec.observations import Observations
 from bayescli.spec.types import EVIDENCE
 from bayescli.spec.vectors import Same
@@ -82,16 +82,16 @@ class CaseFile:
         table, position = self.table, self._evidence[name]
         labels, codes = block.coded(position)
         for cell in labels:
-            if folded(cell) not in YES_OR_NO and not table.missing(cell, False):
+            if truth_of(cell) is None and not table.missing(cell, False):
                 error = BayesError(f"in column {quoted(name)}, {quoted(cell.strip())} is not yes or no", "Correct it.")
                 raise table.unreadable(error, cell, block.first_line(position, cell))
-        if name not in self._denied and any(YES_OR_NO.get(folded(cell)) == 0 for cell in labels):
+        if name not in self._denied and any(truth_of(cell) == 0 for cell in labels):
             self._denied.add(name)
             table.reading.note(
                 f"{table.name}: a no for the evidence {quoted(name)} changes nothing; "
                 "for it to count, make that an experiment with the outcomes yes and no"
             )
-        rows = np.flatnonzero(np.array([YES_OR_NO.get(folded(cell), 0) for cell in labels])[codes])
+        rows = np.flatnonzero(np.array([truth_of(cell) or 0 for cell in labels])[codes])
         size, predictors = len(rows), self._vocabulary.spec.columns
         columns = {
             k: np.full(size, "", object) if k in predictors.texts else np.full(size, np.nan)

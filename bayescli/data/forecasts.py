@@ -18,7 +18,7 @@ from bayescli.data.rows import positions
 from bayescli.data.table import open_columns
 from bayescli.errors import BayesError, counted, listed, quoted
 from bayescli.lazy import Array, np
-from bayescli.spec.labels import Labels, code_of, folded
+from bayescli.spec.labels import Labels, code_of, truth_of
 from bayescli.spec.numbers import label_number, rounding_slack
 from bayescli.spec.probabilities import MOST_ROUNDING
 
@@ -148,14 +148,16 @@ class ForecastFile:
         if len(forecaster.columns) > 1:
             return positions(cells, lines, labels, self._table)
         outcome, found = forecaster.outcomes[0], []
-        truth, numeric = _truth_of(outcome), label_number(outcome) is not None
+        numeric = label_number(outcome) is not None
+        # N may be north, among several other outcomes.
+        truth = truth_of(outcome) if numeric or len(outcome) > 1 else None
         for cell in cells.labels:
             plain = self._table.numerals.plain(cell)
-            if labels.find(cell) or labels.find(plain) or (truth is not None and _truth_of(plain) == truth):
+            if labels.find(cell) or labels.find(plain) or (truth is not None and truth_of(plain) == truth):
                 found.append(0.0)
             elif self._table.missing(cell, True):
                 found.append(np.nan)
-            elif (truth is not None and _truth_of(plain) is not None) or (
+            elif (truth is not None and truth_of(plain) is not None) or (
                 is_numeral(cell) if numeric else truth is None and any(map(str.isalnum, cell))
             ):
                 found.append(1.0)
@@ -175,10 +177,6 @@ class ForecastFile:
         values = np.array([np.nan if count is None else float(count) for count in counts])[cells.codes]
         remedy = "Write how many times the row was seen."
         return whole_numbers(values, table.header[self._counts], lambda row: table.place(block.lines[row]), remedy)
-
-
-def _truth_of(text: str) -> int | None:
-    return {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}.get(folded(text))
 
 
 def _implied(odds: Array, row_text: RowText) -> Array:

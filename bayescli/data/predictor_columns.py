@@ -54,6 +54,11 @@ def _check_formula(predictor: Predictor, table: DataTable) -> None:
         if wrapped := re.fullmatch(r"(?:as\.)?(?:factor|C)\((\w+)\)", text):
             remedy = f"Write {wrapped[1]} alone, and add categories: [{wrapped[1]}]."
             raise BayesError(f"there is no column {quoted(text)}", remedy, predictor.place)
+        if spaced := [name for name in table.header if " " in name and name in text and f"`{name}`" not in text]:
+            name = max(spaced, key=len)
+            if set(text.replace(name, "")) & set("(*^/+<>"):
+                remedy = f"Put it in backticks: {text.replace(name, f'`{name}`')}"
+                raise BayesError(f"in a formula, the name {quoted(name)} cannot have a space", remedy, predictor.place)
         if any(table.find(word) is not None for word in re.findall(r"\w+", text)) and set(text) & set("(*^/+"):
             raise factors
         table.index(text)

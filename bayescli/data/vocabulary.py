@@ -9,13 +9,12 @@ from math import inf, nextafter
 from bayescli import limits
 from bayescli.data.numerals import Numerals
 from bayescli.errors import BayesError, Note, listed, quoted
-from bayescli.spec.labels import Labels, folded
+from bayescli.spec.labels import Labels, folded, truth_of
 from bayescli.spec.numbers import label_number, number_text, parse_number, require_count
 from bayescli.spec.observations import Between, Observation, Value, exact_value
 from bayescli.spec.types import NO_RESULT, Distribution, Experiment, Scale, Spec
 
 _RANGE = re.compile(r"([<>]=?)\s*(\S+)|([-+]?\.?\d[^\s]*?)\s*\.\.\s*([-+]?\.?\d\S*)")
-_TRIALS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 def check_on_scale(value: float, scale: Scale | None) -> None:
@@ -250,6 +249,9 @@ class Vocabulary:
         if value % 1:
             remedy = "Correct it, or use a family of measurements."
             raise BayesError(f"{number_text(value)} is not a whole number, as a count must be", remedy)
+        if experiment.name in self._trials and value not in (0, 1):
+            remedy = "Write 1 or 0. If a column n has each row's trials, use predictors: [n] and binomial(n, p)."
+            raise BayesError(f"{number_text(value)} is not the result of one trial", remedy)
         return int(value)
 
     def _candidates(self, text: str) -> list[str | None]:
@@ -279,7 +281,7 @@ class Vocabulary:
             return None if label is None else Observation(name, label)
         if found := self._range(name or "", text, numerals):
             return found
-        if name in self._trials and (trial := _TRIALS.get(text.strip().lower())) is not None:
+        if name in self._trials and (trial := truth_of(text)) is not None:
             return Observation(name, trial)
         value: Fraction | float | None
         if "/" in text and self.experiments[name or ""].kind == "counts":

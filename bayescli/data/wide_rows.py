@@ -14,12 +14,10 @@ from bayescli.errors import BayesError, listed, quoted
 from bayescli.lazy import Array, np
 from bayescli.spec.formula import names_in
 from bayescli.spec.formula_values import evaluated
-from bayescli.spec.labels import code_of, folded
+from bayescli.spec.labels import code_of, truth_of
 from bayescli.spec.observations import GROUP, TICK, Between, Observations, joined
 from bayescli.spec.types import NO_RESULT
 from bayescli.spec.vectors import Same, firsts_and_codes
-
-YES_OR_NO = {"yes": 1.0, "true": 1.0, "y": 1.0, "1": 1.0, "no": 0.0, "false": 0.0, "n": 0.0, "0": 0.0}
 
 
 def column_names(vocabulary: Vocabulary) -> list[str]:
@@ -175,7 +173,7 @@ class WideRows:
             return None
         for name in names_in(term):
             labels, codes = block.coded(self.positions[name])
-            words = [nan if self._table.missing(cell, True) else YES_OR_NO.get(folded(cell)) for cell in labels[:20]]
+            words = [nan if self._table.missing(cell, True) else truth_of(cell) for cell in labels[:20]]
             if name in self._spec.columns.texts:
                 cells = self._cells(block, name)
                 values[name] = np.array([float(code_of(text)) if text else nan for text in cells.values])[cells.codes]

@@ -8,6 +8,7 @@ from bayescli.render.text import numeric_columns, with_marks, written
 from bayescli.report.blocks import Block, Cell, FormulaText, Heading, Table, Text, Tree, Working
 from bayescli.results.parts import Branch
 
+_TITLE = "\\medskip{\\interlinepenalty10000 \\textbf{%s}\\par}\\nopagebreak\n"
 PACKAGES = r"""\usepackage{amsmath,array,booktabs,graphicx,iftex,tikz}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
@@ -37,7 +38,7 @@ def render(blocks: Iterable[Block], style: Style) -> Iterator[str]:
         elif isinstance(block, Text):
             body.append(writer.sentence(block))
         else:
-            title = f"\\medskip\\textbf{{{escaped(block.title)}}}\\par\\nopagebreak\n" if block.title else ""
+            title = _TITLE % escaped(block.title) if block.title else ""
             body.append(title + "\n".join(writer.parts(block)))
     yield _PREAMBLE % (PACKAGES % declarations(body))
     yield from body

@@ -86,6 +86,8 @@ def fit(columns: Sequence[TextColumn], labels: int, room: int) -> list[Fitted]:
     parts = [every[:labels]]
     for i in every[labels:]:
         if len(parts[-1]) > labels and spare([widths[j] for j in (*parts[-1], i)]) < 0:
-            parts.append(every[:labels])
+            # The ends of an interval stay together.
+            carried = [parts[-1].pop()] if columns[i].heading == "to" and len(parts[-1]) > labels + 1 else []
+            parts.append(every[:labels] + carried)
         parts[-1].append(i)
     return [Fitted(part, [widths[i] for i in part], 0) for part in parts]

@@ -50,6 +50,8 @@ _SETTINGS: Any = {
     "svg.hashsalt": "bayes",
 }
 # While a figure is made these settings stand in for the program's own, which all threads share.
+# Up to this many intervals each have their name, and the figure grows to hold them.
+_NAMED = 60
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -65,8 +67,10 @@ def drawn(figure: Figure, style: Style) -> Canvas:
     count = len(figure.panels)
     across = 2 if count == 4 else min(count, 3)
     down = -(-count // across)
+    names = max((len(each.labels) for each in figure.panels if isinstance(each, Intervals)), default=0)
+    height = max(5.2 if down == 1 else 9, down * (2 + names / 6) * (names <= _NAMED))
     with _ONE_AT_A_TIME, mpl.rc_context(_SETTINGS):
-        canvas = _Canvas(((8.5, 13, 15)[across - 1], 5.2 if down == 1 else 9), layout="constrained")
+        canvas = _Canvas(((8.5, 13, 15)[across - 1], height), layout="constrained")
         if figure.title:
             canvas.suptitle(_text(figure.title, 30 * across + 20), fontsize=18, fontweight="bold")
         painter = _Painter(style._replace(digits=style.digits or 3), 120 // (across + 1))
@@ -192,13 +196,19 @@ class _Painter:
             axes.xaxis.set_minor_formatter("")
             if np.ptp(np.log10(axes.get_xlim())) < 2:
                 axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        every = -(-size // 20)
+        every = 1 if size <= _NAMED else -(-size // 20)
         axes.set_yticks(
             rows[::every], [_text(label, 20) for label in panel.labels[::every]], fontsize=13 if size <= 12 else 10
         )
         axes.set_ylim(size - 0.4, -0.6)
         axes.set_xlabel(_text(panel.x_label, self.letters))
-        axes.legend(list(legend.values()), list(legend), loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
+        axes.legend(
+            list(legend.values()),
+            list(legend),
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.13 if every > 1 else -min(0.13, 2.6 / size)),
+            ncols=2,
+        )
 
     def _bars(self, axes: Any, panel: Bars) -> None:
         x, width = np.arange(len(panel.categories)), 0.8 / len(panel.series)

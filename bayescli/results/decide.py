@@ -102,6 +102,7 @@ class Sample(NamedTuple):
     results: int
     value: float
     cost: Fraction
+    in_each_group: bool = False
 
     @property
     def net(self) -> float:

@@ -14,6 +14,8 @@ class Audience(NamedTuple):
     tables: bool = False
     figure: bool = False
     slides: bool = False
+    # A search asks only what to do.
+    choice_only: bool = False
 
 
 class View(NamedTuple):

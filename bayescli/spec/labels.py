@@ -9,6 +9,8 @@ from functools import cached_property
 from bayescli.errors import BayesError, listed, quoted
 from bayescli.spec.numbers import label_number
 
+NO_AND_YES = (("0", "1"), ("0.0", "1.0"), ("false", "true"), ("no", "yes"), ("n", "y"))
+
 
 def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
@@ -72,3 +74,8 @@ def code_of(text: str) -> Fraction:
     from hashlib import blake2b
 
     return Fraction(int.from_bytes(blake2b(folded(text).encode(), digest_size=6).digest()) * 2 + 1, 2)
+
+
+def truth_of(text: str) -> int | None:
+    """1 for a yes and 0 for a no, in any of their spellings."""
+    return next((truth for pair in NO_AND_YES for truth in (0, 1) if pair[truth] == folded(text)), None)

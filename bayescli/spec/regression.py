@@ -8,7 +8,7 @@ from bayescli import limits
 from bayescli.errors import BayesError, quoted
 from bayescli.spec.decision import read_decision
 from bayescli.spec.formula import Formula, Term, name_of, named, names_in
-from bayescli.spec.labels import Labels, folded
+from bayescli.spec.labels import NO_AND_YES, Labels, folded
 from bayescli.spec.nodes import Node, free_text
 from bayescli.spec.scale import read_scale, words_scale
 from bayescli.spec.scope import Scope, folded_with_texts
@@ -25,7 +25,6 @@ MODELS = {
         ModelKind("negative_binomial", "counts", "rate ratio"),
     )
 }
-_NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 
 def read_regression(
@@ -92,7 +91,7 @@ def with_two_levels(spec: RegressionSpec, cell: str) -> RegressionSpec:
     """A model of yes or no that lists no levels takes them from how this outcome is spelt."""
     if spec.scale or spec.model.predicts != "yes or no":
         return spec
-    for labels in _NO_AND_YES:
+    for labels in NO_AND_YES:
         if Labels(labels, "level").find(cell):
             return spec._replace(scale=words_scale(labels))
     raise BayesError(

@@ -54,5 +54,5 @@ def advice(
 
         cost = sum((problem.decision.costs.get(each, Fraction(0)) for each in asked.sampled), Fraction(0))
         samples.append(Sample(size, sample_value(belief, problem, asked.sampled, size), size * cost))
-    switches = thresholds(belief, problem, fresh, repeatable, asked.depth)
+    switches = None if view.audience.choice_only else thresholds(belief, problem, fresh, repeatable, asked.depth)
     return found._replace(plan=plan, depth=asked.depth, thresholds=switches, samples=samples)

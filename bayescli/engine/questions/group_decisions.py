@@ -69,7 +69,7 @@ def _sample(spec: Spec, beliefs: list[Belief], term: Term, sign: int, size: int,
         raise BayesError(found, "Leave out shared, or pick one experiment.")
     cost = spec.decision.costs.get(names[0], Fraction(0)) if spec.decision else Fraction(0)
     value = value_among_groups(beliefs, term, [Arm(beliefs[0].experiments[names[0]], size)], sign)
-    return Sample(size, value, size * len(beliefs) * cost)
+    return Sample(size, value, size * len(beliefs) * cost, in_each_group=True)
 
 
 def _beliefs(learner: Learner, view: View) -> dict[str, Belief]:

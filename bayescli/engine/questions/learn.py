@@ -29,6 +29,8 @@ class Learned(NamedTuple):
 
     @property
     def total_is(self) -> str:
+        if len(self.seen.ranged) == len(self.seen):
+            return "probability"
         return total_is(self.before.experiments, self.seen.by_experiment())
 
 

@@ -75,7 +75,8 @@ def value_among_groups(beliefs: Sequence[Belief], term: Term, arms: Sequence[Arm
         below = np.append(0, np.cumsum(chances[order]))[np.searchsorted(means[order], x, side="right")]
         all_below *= below ** beliefs.count(belief)
         best_below = below if belief is best else best_below
-    return max(float((best_below - all_below)[:-1] @ np.diff(x)), 0.0)
+    value = float((best_below - all_below)[:-1] @ np.diff(x))
+    return value if value > TIE * abs(gain(best)[0]) else 0.0
 
 
 def prospects(belief: Belief, arms: Sequence[Arm], amounts: Amounts) -> Prospects:
@@ -224,7 +225,7 @@ def _family_of(arm: Arm) -> tuple[str, int]:
     known = {each.arguments[key] for each in stated} if key else {Fraction(1)}
     if name not in _KNOWN or len(known) > 1 or not isinstance(value := known.pop(), Fraction):
         raise BayesError(
-            f"a sample of {quoted(arm.experiment.name or NEXT)} has no one total that tells all",
-            "To be valued it needs two outcomes, a binomial, poisson or exponential, or a normal with a known sd.",
+            f"a large sample of {quoted(arm.experiment.name or NEXT)} is valued only if its total is all that matters",
+            "That needs two outcomes, a binomial, poisson or exponential, or a normal with a known sd.",
         )
     return name, int(value)

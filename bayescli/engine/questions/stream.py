@@ -17,7 +17,7 @@ from bayescli.results.parts import Omitted
 from bayescli.results.stream import Across, Each, Lines
 from bayescli.results.view import View
 from bayescli.spec.formula import Formula
-from bayescli.spec.observations import Observations
+from bayescli.spec.observations import Between, Observations
 from bayescli.spec.types import Spec
 
 _LISTED = 4096
@@ -67,7 +67,10 @@ class Stream:
                 learner.observations
                 + (np.arange(1, len(batch) + 1) if batch.weight is None else np.cumsum(batch.weight))
             )
-            kinds = [total_is(self._experiments, [row.experiment]) for row in distinct]
+            kinds = [
+                "probability" if isinstance(row.outcome, Between) else total_is(self._experiments, [row.experiment])
+                for row in distinct
+            ]
             head = n, Each(list(map(str, distinct)), codes), Each(kinds, codes) if self._says_total else None
             queries = self._queries(learner.belief, batch, run.moments)
             yield self._lines(*head, Each(np.exp(run.log_totals)), run.moments, slice(1, None), queries)

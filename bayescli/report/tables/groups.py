@@ -13,6 +13,7 @@ from bayescli.results.view import View
 
 _MOST_HYPOTHESES = 6
 _ABOUT = {
+    "raw": "raw is from its data alone",
     "highest": "highest is the probability that it is",
     "lowest": "likewise lowest",
     "shortfall": "shortfall is the expected loss from choosing it over the true highest",
@@ -96,6 +97,12 @@ def _headings(view: View) -> tuple[list[str], list[str]]:
     return columns, ["mean", "interval_low", "interval_high", *map(quantile_name, levels)]
 
 
+def _prior_tells(groups: Sequence[Group], quantity: Quantity) -> bool:
+    """Whether some group's data alone lie outside its interval."""
+    intervals = [(each.raw, each.findings.quantities[quantity].summary.interval) for each in groups if each.findings]
+    return any(not low <= raw <= high for raw, (low, high) in intervals)
+
+
 def _quantity(grouped: Grouped, quantity: Quantity) -> Iterator[Block]:
     view, ranked = grouped.view, grouped.ranked(quantity)
     shown, (columns, fields) = _shown(ranked, view), _headings(view)
@@ -106,9 +113,8 @@ def _quantity(grouped: Grouped, quantity: Quantity) -> Iterator[Block]:
         else ["highest", "lowest", "shortfall", "excess"]
     )
     keys = [key for key in keys if any(getattr(each, key) is not None for each in standings)]
-    raw = ["raw"] * (
-        bool(grouped.new or not view.for_people) and not isnan(ranked[0].raw) and quantity == grouped.quantities[0]
-    )
+    is_first = quantity == grouped.quantities[0] and not isnan(ranked[0].raw)
+    raw = ["raw"] * (is_first and bool(grouped.new or not view.for_people or _prior_tells(ranked, quantity)))
     columns, fields = [grouped.by, "n", *raw, *columns, *keys], ["group", "observations", *raw, *fields, *keys]
     rows: list[list[Cell]] = []
     for group in shown:
@@ -130,7 +136,8 @@ def _quantity(grouped: Grouped, quantity: Quantity) -> Iterator[Block]:
     title = f"{quantity}, by {grouped.by}" + ", pooled" * bool(grouped.new)
     yield Table("groups", title, columns, rows, fields=fields, keys={"parameter": str(quantity)})
     if keys and view.for_people and quantity == grouped.quantities[0]:
-        yield Text(("Here " + "; ".join(_ABOUT[key] for key in keys) + ".",))
+        more = " --top all lists every group." * (None in shown)
+        yield Text(("Here " + "; ".join(_ABOUT[key] for key in (*raw, *keys)) + "." + more,))
 
 
 def _contrasts(grouped: Grouped, quantity: Quantity) -> Iterator[Table]:

@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from bayescli.engine.numerics.probability import Probability
 from bayescli.report.blocks import Block, Cell, Phrase, Table, Text, Tree, Working
-from bayescli.results.decide import Decided, Plan, Span, Switches
+from bayescli.results.decide import Acting, Decided, Plan, Sample, Span, Switches
 from bayescli.results.mathematics import Math, joined_by, notation
 from bayescli.results.parts import Branch
+from bayescli.results.view import View
 
 _MOST_ROWS = 40
 
@@ -51,19 +52,28 @@ def further(decided: Decided) -> Iterator[Block]:
         if view.explain and len(decided.thresholds.actions) > 1:
             yield _crossings(decided)
     if decided.samples:
-        rows = [[str(each.results), each.value, each.cost, each.net] for each in decided.samples]
-        best = max(range(len(rows)), key=lambda i: decided.samples[i].net)
-        marks = {best: "best"} if decided.samples[best].net > 0 else {}
-        columns, fields = ("more results", "value", "cost", "net value"), ("results", "value", "cost", "net")
-        yield Table("samples", "What a sample is worth", columns, rows, marks=marks, fields=fields)
-        if view.explain:
-            now = acting.choice.expected[acting.choice.best[0]]
-            gain = 1 if acting.measure == "payoff" else -1
-            lines = []
-            for each in decided.samples:
-                first, second = (float(now) + gain * each.value, now)[::gain]
-                lines.append((f"value({each.results}) = ", first, " - ", second, " = ", each.value))
-            yield Working(f"The best {heading} after the sample, averaged over its results, against that now", [lines])
+        yield from _samples(decided.samples, acting, view)
+
+
+def _samples(samples: Sequence[Sample], acting: Acting, view: View) -> Iterator[Block]:
+    rows: list[list[Cell]] = [[str(each.results), each.value, each.cost, each.net] for each in samples]
+    best = max(range(len(rows)), key=lambda i: samples[i].net)
+    marks = {best: "best"} if samples[best].net > 0 and samples[best].cost else {}
+    columns = ("more in each group" if samples[0].in_each_group else "more results", "value", "cost", "net value")
+    fields = ("results", "value", "cost", "net")
+    yield Table("samples", "What a sample is worth", columns, rows, marks=marks, fields=fields)
+    if not samples[best].cost:
+        advice = f"Value is in the units of the {acting.measure}. No cost is given: go on if the sample costs less."
+        yield Text((advice if samples[best].value else "No such sample would change the choice.",), name="samples")
+    if view.explain:
+        now = acting.choice.expected[acting.choice.best[0]]
+        gain = 1 if acting.measure == "payoff" else -1
+        lines = []
+        for each in samples:
+            first, second = (float(now) + gain * each.value, now)[::gain]
+            lines.append((f"value({each.results}) = ", first, " - ", second, " = ", each.value))
+        title = f"The best expected {acting.measure} after the sample, averaged over its results, against that now"
+        yield Working(title, [lines])
 
 
 def switches(found: Switches, along: str, for_people: bool) -> Iterator[Block]:

@@ -28,7 +28,9 @@ def blocks(scored: Scored) -> Iterator[Block]:
     yield Table("scores", title, columns, rows, fields=("model", "n", *SCORES, "leakage"))
     for each in models:
         if place := each.impossible_at:
-            yield Text((f"{each.model} gave probability 0 to what happened at {place}: an infinite log score.",))
+            found = f"{each.model} gave probability 0 to what happened at {place}: an infinite log score."
+            rounded = " If such zeros are only rounded, go by Brier." * (scored.method == "forecasts")
+            yield Text((found + rounded,))
     if any(each.leakage for each in models):
         yield Text(("Leakage counts against a model. With --leakage fold it goes to the end levels instead.",))
     yield _skill(scored)
@@ -67,6 +69,11 @@ def _decomposition(scored: Scored) -> Iterator[Block]:
         columns = ("outcome", "model", "Brier", "miscalibration", "discrimination", "uncertainty")
         title = "Why: each outcome's Brier score is miscalibration - discrimination + uncertainty"
         yield Table("decomposition", title, columns, rows, labels=2, fields=[each.lower() for each in columns])
+        if len(outcomes) == 1:
+            yield Text(
+                ("This Brier is of one outcome, as most tools give it. The first table adds up both.",),
+                name="decomposition",
+            )
 
 
 def _verdict(scored: Scored) -> Iterator[Text]:

@@ -17,7 +17,6 @@ from bayescli.engine.beliefs.integrated.joint import Joint
 from bayescli.engine.beliefs.integrated.model import Model
 from bayescli.engine.beliefs.integrated.predictive import Averaged
 from bayescli.engine.beliefs.integrated.variables import Continuous
-from bayescli.engine.beliefs.pairs import pair_of
 from bayescli.engine.numerics.column import LogColumn
 from bayescli.engine.numerics.probability import Log, Probability
 from bayescli.engine.predictive import Known, Predictive
@@ -103,12 +102,10 @@ class Member(Integrated):
             return None
         support = self.model.support(experiment)
         if isinstance(owns, Conjugate):
-            unseen = Conjugate(owns.spec, owns.own, [NOTHING], np.ones(1), np.zeros((2, 1)))
-            one = unseen if at is None else owns.part([at])
-            pair = pair_of(owns.own.parameter, experiment)
+            one = owns.unseen() if at is None else owns.part([at])
 
             def family(values: Values) -> Family:
-                return pair.predictive(tuple(each[0] for each in one.states(values))).in_doubles()
+                return one.next_result(experiment, values)
 
         elif at is None:
             return None

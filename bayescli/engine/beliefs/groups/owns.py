@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from math import inf
+from math import inf, pi
 
 from bayescli.engine.beliefs.closed_form_rows import gains_of
 from bayescli.engine.beliefs.groups.batches import Batch, InFamilies, frame_of
@@ -18,10 +18,10 @@ from bayescli.families.base import Family
 from bayescli.families.functions import log_rising, log_sum
 from bayescli.families.measurements import Beta, Gamma, Normal
 from bayescli.lazy import Array, Positions, np
-from bayescli.spec.formula import Term
+from bayescli.spec.formula import Term, named, names_in
 from bayescli.spec.formula_values import evaluated
 from bayescli.spec.observations import NOTHING, Observations, joined
-from bayescli.spec.types import Distribution, Spec
+from bayescli.spec.types import Distribution, Experiment, Spec
 
 _AT_ONCE = 1 << 18
 
@@ -92,7 +92,17 @@ def owns_of(spec: Spec, own: Variable, lots: Sequence[Observations], copies: Arr
         paired = all(forms_a_pair(own.name, prior.family, each) for each in spec.experiments.values())
         if paired and not any(lot.ranged for lot in lots):
             return Conjugate(spec, own, lots, copies)
+        if prior.family is Normal and _shares_a_spread(spec, own.name) and not any(lot.ranged for lot in lots):
+            return SharedSpread(spec, own, lots, copies)
     return Numerical(spec, own, lots, copies, fine)
+
+
+def _shares_a_spread(spec: Spec, name: str) -> bool:
+    """Whether the one likelihood is normal about this parameter, with an sd that only shared ones settle."""
+    stated, *others = (each.likelihoods[0] for each in spec.experiments.values())
+    if others or not isinstance(stated, Distribution) or stated.family is not Normal:
+        return False
+    return stated.arguments["mean"] == named(name) and names_in(stated.arguments["sd"]) <= set(spec.columns.shared)
 
 
 class Unseen(Owns):
@@ -130,7 +140,7 @@ class Conjugate(Owns):
 
     def part(self, groups: Positions, copies: Array | None = None) -> Conjugate:
         rows = np.arange(len(self.lots))[groups]
-        return Conjugate(
+        return type(self)(
             self.spec,
             self.own,
             [self.lots[i] for i in rows],
@@ -145,13 +155,26 @@ class Conjugate(Owns):
         if self._prior.family is Normal:
             precision = np.clip(second, 1e-100, 1e100) ** -2
             first, second = precision, first * precision
-        return first + self.gains[0][:, None], second + self.gains[1][:, None]
+        unit = self._unit(values)
+        return first + unit * self.gains[0][:, None], second + unit * self.gains[1][:, None]
+
+    def unseen(self) -> Conjugate:
+        return type(self)(self.spec, self.own, [NOTHING], np.ones(1), np.zeros((len(self.gains), 1)))
+
+    def next_result(self, experiment: Experiment, values: Values) -> Family:
+        """Of the first lot, at each point."""
+        state = tuple(each[0] for each in self.states(values))
+        return pair_of(self.own.parameter, experiment).predictive(state).in_doubles()
 
     def batch(self, values: Values) -> InFamilies:
         first, second = self.states(values)
         if self._prior.family is Normal:
             first, second = second / first, first**-0.5
         return InFamilies(Known(self._prior.family, dict(zip(self._prior.arguments, (first, second), strict=True))))
+
+    def _unit(self, values: Values) -> Array | float:
+        """What the gains are multiplied by."""
+        return 1.0
 
     def _gains(self) -> Array:
         gains = np.zeros((2, len(self.lots)))
@@ -204,6 +227,37 @@ class Conjugate(Owns):
         x = after.moments()[0]
         logs = prior.log_density(x) + self.log_likelihoods({}, x[:, None, None])[:, 0, 0] - after.log_density(x)
         return float(self.copies @ logs - self._kernel(prior)[0]) if np.all(logs > -inf) else -inf
+
+
+class SharedSpread(Conjugate):
+    """Normal means, and measurements about them whose sd is unknown too. Given that sd they are a conjugate pair."""
+
+    def next_result(self, experiment: Experiment, values: Values) -> Family:
+        precision, weighted = (each[0] for each in self.states(values))
+        return Normal(mean=weighted / precision, sd=np.sqrt(1 / precision + 1 / self._unit(values)))
+
+    def _unit(self, values: Values) -> Array:
+        """The precision of one measurement."""
+        [stated] = (each.likelihoods[0] for each in self.spec.experiments.values())
+        assert isinstance(stated, Distribution)
+        return np.clip(evaluated(stated.arguments["sd"], values), 1e-100, 1e100) ** -2
+
+    def _gains(self) -> Array:
+        """Each lot's size, total, and sum of squares about its own mean."""
+        gains = np.zeros((3, len(self.lots)))
+        for rows, _, lots in self._rows:
+            x = rows.ends[:, 0]
+            sizes, totals = np.bincount(lots, rows.times), np.bincount(lots, rows.times * x)
+            gains += sizes, totals, np.bincount(lots, rows.times * (x - (totals / sizes)[lots]) ** 2)
+        return gains
+
+    def _logs(self, values: Values) -> Array:
+        prior, unit = vars(family_at(self._prior, values)), self._unit(values)
+        sizes, totals, squares = self.gains[:, :, None]
+        variance = prior["sd"] ** 2 + 1 / (sizes * unit)
+        between = np.log(2 * pi * variance) + (totals / sizes - prior["mean"]) ** 2 / variance
+        within = self.copies @ (sizes - 1) * np.log(2 * pi / unit) + self.copies @ squares * unit
+        return -(self.copies @ between + within + self.copies @ np.log(sizes)) / 2
 
 
 class Numerical(Owns):

@@ -64,7 +64,9 @@ class Pooled(Groups):
         lots = list(found)
         self.names, self.observations = [each.name for each in lots], [each.observations for each in lots]
         self.raw = np.divide(*np.array([each.raw for each in lots]).reshape(-1, 2).T)
-        rows = {each.key: each.rows for each in lots}
+        rows: dict[bytes, Array] = {}
+        for each in lots:
+            rows.setdefault(each.key, each.rows)
         order = {key: at for at, key in enumerate(rows)}
         self.which = np.array([order[each.key] for each in lots], int)
         self._owns = owns_of(pool.spec, pool.own, list(map(plain.take, rows.values())), np.bincount(self.which), fine)
@@ -216,7 +218,8 @@ class Pooled(Groups):
         """Under some of the prior's values, each group's data must have a probability."""
         (values, logs), owns = self._pool.model.scan, self._owns
         owns.check(values, logs)
-        some = np.flatnonzero(logs > -inf)[: max(300_000 // owns.cost, 20)]
+        some = np.flatnonzero(logs > -inf)
+        some = some[:: len(some) // max(300_000 // max(owns.cost, len(self._seen)), 20) + 1]
         shared = {each.name: values[each.name][some] for each in self._pool.shared}
         x = np.broadcast_to(values[self._pool.own.name][some, None], (len(owns.lots), len(some), 1))
         for at in np.flatnonzero(~np.any(owns.log_likelihoods(shared, x) > -inf, axis=(1, 2))).tolist():
