@@ -201,3 +201,9 @@ def test_pooled_means_with_a_shared_spread(bayes):
     assert found["parameters"]["s"]["mean"] == close(joint @ s.ravel() / joint.sum(), 1e-4)
     assert found["groups"]["c"]["parameters"]["mu"]["mean"] == close(joint @ mean / joint.sum(), 2e-4)
     assert values(found["groups"]["c"]["posterior_predictive"])[0] == close(joint @ below / joint.sum(), 0, 2e-4)
+
+
+@pytest.mark.parametrize("verb", ["update", "predict", "decide", "score", "simulate"])
+def test_a_pooled_spec_asks_for_its_groups(bayes, verb):
+    assert "--by" in bayes.error(verb, "example:pooled_rate")
+    assert "valid" in bayes.text("check", "example:pooled_rate")

@@ -48,7 +48,7 @@ def _described(session: Session, model: Model, problems: Problems) -> list[str]:
             label_stakes(spec.decision, spec.scale.labels)
         return belief.describe()
     with problems.gather():
-        learn_all(learner, sources_of(session, model, Options(), reading).own)
+        learn_all(learner, sources_of(session, model, Options(), reading, checking=True).own)
         learner.note_doubts(session.note)
     if spec.decision and learner.belief.proper and not (spec.columns.by or spec.columns.predictors):
         DecisionProblem(spec.decision, learner.belief)

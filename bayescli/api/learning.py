@@ -35,10 +35,12 @@ def check_file_options(options: Options, models: Sequence[Model]) -> None:
         options.refuse("describes a data file, and none was given", *READING)
 
 
-def sources_of(session: Session, model: Model, options: Options, reading: Reading, scoring: bool = False) -> Sources:
+def sources_of(
+    session: Session, model: Model, options: Options, reading: Reading, scoring: bool = False, checking: bool = False
+) -> Sources:
     spec, given_files = model.spec, list(options.data_file or ())
     assert isinstance(spec, Spec)
-    if spec.columns.shared and not spec.columns.by and options != Options():
+    if spec.columns.shared and not spec.columns.by and not checking:
         raise BayesError(
             "this spec pools groups, and nothing says which they are", "Name their column with --by.", spec.source.file
         )
