@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from bayescli.data.arrow import ArrowBlock, codes_of
-from bayescli.data.blocks import Coded
+from bayescli.data.blocks import Coded, Numbers
 from bayescli.data.splitting import ONE_COLUMN
 from bayescli.lazy import np
 
@@ -52,6 +52,12 @@ class TextBlock(ArrowBlock):
             unused = [] if column in self._used else [i for i in range(self._width) if i not in self._used]
             self._parse(dict.fromkeys([column, *unused], _LABELS))
         return self._labelled[column]
+
+    def plain_numbers(self, column: int) -> Numbers | None:
+        """A few distinct cells, such as 0 and 1, are quicker to read one by one than the column is to parse again."""
+        if column not in self._numeric and column in self._labelled and len(self._labelled[column].labels) < 100:
+            return None
+        return super().plain_numbers(column)
 
     def array(self, column: int) -> Any:
         if column not in self._numeric:

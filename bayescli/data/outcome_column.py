@@ -15,7 +15,6 @@ from bayescli.spec.observations import Between, Observation, Observations
 from bayescli.spec.vectors import Same
 
 _REMEMBERED = 10_000
-_MANY = 200
 
 
 class OutcomeColumn:
@@ -30,7 +29,6 @@ class OutcomeColumn:
         # By position: the sum of this column's numbers, or of the counts beside it, to tell a row of totals by.
         self.sums: dict[int, float] = {}
         self._known: dict[str, Observation | None] = {}
-        self._was_few = False
 
     def meaning(self, block: Block, cell: str) -> Observation | None:
         """None for a missing observation."""
@@ -73,15 +71,13 @@ class OutcomeColumn:
 
     def cells(self, block: Block, summed: bool) -> tuple[Array, Cells]:
         """The experiment of each distinct outcome, and those outcomes. `summed` is false beside a column of counts."""
-        if summed and not self._was_few and (seen := self.many_numbers(block)) is not None:
+        if summed and (seen := self.many_numbers(block)) is not None:
             values, codes = np.unique(seen.outcome, return_inverse=True)
             every = np.full(len(block.lines), len(values))
             every[np.searchsorted(block.line_numbers(), seen.line)] = codes
             cells = Cells(np.append(values, 0), np.arange(len(values) + 1) < len(values), every)
             return np.full(len(values) + 1, seen.experiment[0], object), cells
         labels, codes = block.coded(self.position)
-        # The next block is likely to be the same, and need not be parsed as numbers first.
-        self._was_few = len(labels) < _MANY
         found = [self.meaning(block, cell) for cell in labels]
         for each, times in zip(found, np.bincount(codes).tolist(), strict=True):
             if summed or each is None:
@@ -94,7 +90,7 @@ class OutcomeColumn:
         every = self.vocabulary.experiments
         name = next(iter(every)) if self.experiment is None and len(every) == 1 else self.experiment
         numbers = block.plain_numbers(self.position) if name in self.vocabulary.numeric else None
-        if name is None or numbers is None or self.table.reading.live or len(np.unique(numbers.doubles[:400])) < _MANY:
+        if name is None or numbers is None or self.table.reading.live or len(np.unique(numbers.doubles[:400])) < 200:
             return None
         try:
             doubles = self.table.doubles(numbers, block.lines, self.position)

@@ -76,7 +76,7 @@ def _fails_g_test(prior: Belief, counts: Mapping[str, Observations], logs: Mappi
     g, df = 2 * fsum(terms), sum(sizes.values()) - len(sizes)
     if df > 20 and any(counts[name].total < 20 * size for name, size in sizes.items()):
         g /= _SPARSE
-    return bool(df and g > df + _SURELY_FITS and special.chdtrc(df, g) < _LEVEL)
+    return bool(df) and _is_rare(g, df)
 
 
 def _in_the_tails(likelihood: Likelihood, counts: Observations, best: int) -> bool:
@@ -88,4 +88,10 @@ def _in_the_tails(likelihood: Likelihood, counts: Observations, best: int) -> bo
     if times @ (x - mean) ** 2 < np.sum(variance) * (counts.total + 3 * sqrt(counts.total) + 5):
         return False
     tails = np.minimum(family.log_tails(x[:, None])[0], family.log_tails(x[:, None] - 1)[1])[:, 0]
-    return bool(special.chdtrc(2 * counts.total, -2 * times @ np.minimum(tails + log(2), 0)) < _LEVEL)
+    return _is_rare(-2 * times @ np.minimum(tails + log(2), 0), 2 * counts.total)
+
+
+def _is_rare(statistic: float, df: float) -> bool:
+    """Under chi-squared. Clear cases need no scipy, which is slow to load. The far bound is Laurent and Massart's."""
+    surely_rare = df + 2 * sqrt(-df * log(_LEVEL)) - 2 * log(_LEVEL)
+    return bool(statistic > df + _SURELY_FITS and (statistic > surely_rare or special.chdtrc(df, statistic) < _LEVEL))
