@@ -225,3 +225,9 @@ def test_a_small_problem_loads_nothing_heavy():
     assert "bayescli.api.update" in loaded
     assert not {"numpy", "rich", "typer", "pyarrow"} & set(loaded)
     assert (Path(bayescli.__file__).parent / "py.typed").exists()
+
+
+@pytest.mark.parametrize("form", ["latex", "beamer"])
+def test_tex_is_the_commands(bayes, form):
+    result = bayescli.update("example:coins", data="HT", explain=True)
+    assert getattr(result, f"to_{form}")() == bayes.text("update", "example:coins", "-d", "HT", "--explain", "-f", form)

@@ -14,7 +14,6 @@ from bayescli.engine.questions.decide import Asked, advice
 from bayescli.engine.questions.learn import placed
 from bayescli.errors import BayesError, listed, quoted
 from bayescli.results.view import Audience
-from bayescli.spec.labels import Labels
 from bayescli.spec.observations import NOTHING, Observations
 from bayescli.spec.types import RegressionSpec, Spec
 
@@ -68,10 +67,7 @@ def _asked(spec: Spec | RegressionSpec, options: Options, seen: Observations = N
         return Asked()
     if spec.change:
         options.refuse("looks past the next result, and here the hypothesis changes on the way", "depth", "next")
-    names = list(spec.experiments)
-    if options.experiment is not None:
-        with placed("--experiment"):
-            names = [Labels(names, "experiment").require(options.experiment)]
+    names = options.chosen_among(spec.experiments)
     sizes = [] if options.next is None else list(map(size_of, options.next.split(",")))
     repeated = [name for name in names if sizes and (max(sizes) > 1 or name in seen.by_experiment())]
     if once := [quoted(name) for name in repeated if name not in spec.repeatable]:

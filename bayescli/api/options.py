@@ -1,6 +1,6 @@
 """Everything that can be asked for, under the names of the command's options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bayescli import limits
@@ -102,6 +102,15 @@ class Options(NamedTuple):
             if value is not None and (value is not False or name in _SWITCHES):
                 flags.append(("--no-" if value is False else "--") + name.removesuffix("_hypothesis").replace("_", "-"))
         return flags
+
+    def chosen_among(self, experiments: Iterable[str]) -> list[str]:
+        """The one that `--experiment` names, or else all."""
+        try:
+            if self.experiment is not None:
+                return [Labels(experiments, "experiment").require(self.experiment)]
+        except BayesError as error:
+            raise error.at("--experiment") from None
+        return list(experiments)
 
     def refuse(self, why: str, *names: str) -> None:
         """No option is silently ignored."""

@@ -58,9 +58,7 @@ def _bar(text: str, reader: Reader) -> Bar:
 
 def _arms(belief: Belief, options: Options) -> list[Arm]:
     """One number is so many more of every experiment, or of every group."""
-    experiments, grouping = list(belief.experiments), belief.grouping
-    if options.experiment is not None:
-        experiments = [Labels(experiments, "experiment").require(options.experiment)]
+    experiments, grouping = options.chosen_among(belief.experiments), belief.grouping
     if grouping and len(experiments) > 1:
         raise BayesError("the groups have several experiments", "Pick one with --experiment.")
     names = Labels(grouping.names, "group") if grouping else Labels(experiments, "experiment")

@@ -8,7 +8,8 @@ from math import log
 
 from bayescli.engine.beliefs.base import Belief, NoCase
 from bayescli.engine.beliefs.groups.comparing import NEARLY_ONE
-from bayescli.engine.beliefs.groups.owns import Conjugate, Numerical, Owns
+from bayescli.engine.beliefs.groups.conjugate import Conjugate
+from bayescli.engine.beliefs.groups.owns import Numerical, Owns
 from bayescli.engine.beliefs.groups.tabulated import Tabulated
 from bayescli.engine.beliefs.integrated.belief import Integrated
 from bayescli.engine.beliefs.integrated.claims import from_tails

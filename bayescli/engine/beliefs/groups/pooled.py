@@ -14,8 +14,9 @@ from bayescli.engine.beliefs.base import Truth, Update
 from bayescli.engine.beliefs.groups import comparing
 from bayescli.engine.beliefs.groups.averaging import ROUGH, Averaging
 from bayescli.engine.beliefs.groups.batches import integrated
+from bayescli.engine.beliefs.groups.conjugate import Conjugate, conjugate_of
 from bayescli.engine.beliefs.groups.members import Member
-from bayescli.engine.beliefs.groups.owns import Conjugate, Numerical, Owns, Unseen, owns_of
+from bayescli.engine.beliefs.groups.owns import Numerical, Owns, Unseen
 from bayescli.engine.beliefs.groups.splitting import Groups, split
 from bayescli.engine.beliefs.integrated.claims import cases_of, marginal_of, probability_of
 from bayescli.engine.beliefs.integrated.joint import MOST_INTEGRATED, Joint
@@ -69,7 +70,8 @@ class Pooled(Groups):
             rows.setdefault(each.key, each.rows)
         order = {key: at for at, key in enumerate(rows)}
         self.which = np.array([order[each.key] for each in lots], int)
-        self._owns = owns_of(pool.spec, pool.own, list(map(plain.take, rows.values())), np.bincount(self.which), fine)
+        given = pool.spec, pool.own, list(map(plain.take, rows.values())), np.bincount(self.which)
+        self._owns: Owns = conjugate_of(*given) or Numerical(*given, fine)
         self._joint = Joint(
             pool.shared, [self._owns] if lots else [], aim=1e-5 if isinstance(self._owns, Numerical) else 0
         )
