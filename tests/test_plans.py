@@ -1,5 +1,6 @@
 """Plans against every policy, samples against enumeration, and sweeps against algebra."""
 
+import re
 import shutil
 import subprocess
 from itertools import product
@@ -197,13 +198,26 @@ def test_a_trial_with_one_arm(bayes):
     assert f"{stats.betabinom(17, 16.6, 7.4).pmf(12):.4f}" in bayes.text(*asked)
 
 
-def test_a_trial_with_two_arms():
-    query, expected = "P(p[a] > p[b]) > 0.8", 0
-    found = bayescli.predict(RATE, by="g", data="a=3/5,b=2/5", next={"a": 4, "b": 3}, query=query)
-    for i, j in product(range(5), range(4)):
-        a, b = stats.beta(4 + i, 7 - i), stats.beta(3 + j, 7 - j)
-        if integrate.quad(lambda x, a=a, b=b: a.pdf(x) * b.cdf(x), 0, 1)[0] > 0.8:
-            expected += stats.betabinom(4, 4, 3).pmf(i) * stats.betabinom(3, 3, 4).pmf(j)
+@pytest.mark.parametrize("model", [{"by": "g"}, {}])
+@pytest.mark.parametrize(
+    ("claim", "chance_given_a"),
+    [
+        ("a > b", lambda x, b: b.cdf(x)),
+        ("b / a > 0.8", lambda x, b: b.sf(0.8 * x)),
+        ("2 * a - b < 0.9", lambda x, b: b.sf(2 * x - 0.9)),
+        ("abs(a - b) < 0.25", lambda x, b: b.cdf(x + 0.25) - b.cdf(x - 0.25)),
+    ],
+)
+def test_a_trial_with_two_arms(model, claim, chance_given_a):
+    arms = {"parameters": dict.fromkeys("ab", "beta(1, 1)"), "experiments": {"a": [], "b": []}}
+    arms["likelihood"] = {name: f"bernoulli({name})" for name in "ab"}
+    query, expected = "P({}) > 0.7".format(re.sub(r"\b([ab])\b", r"p[\1]", claim) if model else claim), 0
+    found = bayescli.predict(RATE if model else arms, data="a=3/5,b=2/5", next={"a": 4, "b": 7}, query=query, **model)
+    x = (np.arange(20_000) + 0.5) / 20_000
+    for i, j in product(range(5), range(8)):
+        if np.mean(stats.beta.pdf(x, 4 + i, 7 - i) * chance_given_a(x, stats.beta(3 + j, 11 - j))) > 0.7:
+            expected += stats.betabinom(4, 4, 3).pmf(i) * stats.betabinom(7, 3, 4).pmf(j)
+    assert 0.05 < expected < 0.95
     assert found.queries[query] == close(expected)
 
 

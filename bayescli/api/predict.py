@@ -115,9 +115,7 @@ def _asked(learner: Learner, options: Options, case: Mapping[str, Term]) -> Aske
         options.refuse("needs likelihood rows, and this spec has only evidence", *AHEAD)
     elif names == [UNNAMED]:
         options.refuse("picks one of several experiments, and this spec names none", "experiment")
-    elif options.experiment is not None:
-        with placed("--experiment"):
-            names = [vocabulary.names.require(options.experiment)]
+    names = options.chosen_among(names)
     with placed("--of"):
         targets = {} if options.of is None else results_to_count(options.of, vocabulary, names)
     with placed("--sequence"):

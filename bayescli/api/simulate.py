@@ -10,7 +10,6 @@ from bayescli.api.models import Answer, Model
 from bayescli.api.options import NOT_WITH_PREDICTORS, ONLY_WITH_PREDICTORS, Options
 from bayescli.api.session import Session
 from bayescli.data.count_tables import NONE
-from bayescli.data.vocabulary import Vocabulary
 from bayescli.engine.beliefs.base import Belief
 from bayescli.engine.questions.learn import placed
 from bayescli.engine.questions.simulate import Schedule, simulated, simulated_groups
@@ -63,9 +62,7 @@ def _of_hypotheses(
     names = list(spec.experiments)
     if names == [UNNAMED]:
         options.refuse("picks one of several experiments, and this spec names none", "experiment")
-    elif options.experiment is not None:
-        with placed("--experiment"):
-            names = [Vocabulary(spec).names.require(options.experiment)]
+    names = options.chosen_among(names)
     if not spec.columns.predictors:
         options.refuse(ONLY_WITH_PREDICTORS, "at", "cases")
     cases = cases_asked(spec, options, list(spec.columns.predictors), reading)

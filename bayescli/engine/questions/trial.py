@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bayescli import limits
 from bayescli.engine.beliefs.base import Belief
+from bayescli.engine.questions import two_arms
 from bayescli.engine.questions.futures import Arm, can_be_listed, futures
 from bayescli.engine.questions.queries import chance
 from bayescli.errors import BayesError
@@ -37,7 +38,11 @@ def successes(belief: Belief, arms: Sequence[Arm], bars: Mapping[str, Bar]) -> d
     if not can_be_listed(belief, arms):
         most = f"{limits.FUTURES:,}, or {limits.INTEGRATED_FUTURES} where each is an integral"
         raise BayesError(f"the ways that these results could turn out are past the limit of {most}", "Ask about fewer.")
-    every = [(counts, p, [bar.is_passed(after) for bar in bars.values()]) for counts, p, after in futures(belief, arms)]
+    tests = [bar.is_passed for bar in bars.values()]
+    if all(two_arms.is_monotone(belief, arms, bar.claim) for bar in bars.values()):
+        every = list(two_arms.verdicts(belief, arms, tests))
+    else:
+        every = [(counts, p, [test(after) for test in tests]) for counts, p, after in futures(belief, arms)]
     if not abs(fsum(p for _, p, _ in every) - 1) < max(1e-6, 10 * belief.tolerance):
         raise BayesError("so many more results may not be possible", "Ask about fewer, or give the prior more data.")
     simple, found = len(arms) == 1 and len(arms[0].outcomes) == 2, {}
