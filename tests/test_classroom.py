@@ -263,3 +263,8 @@ def test_a_worksheet_states_its_problem(bayes, command, stated):
 def test_the_working_adds_the_exposure_to_the_rate(bayes):
     model = spec({"parameters": {"r": "gamma(3, 2)"}, "likelihood": "poisson(r * t)", "predictors": ["t"]})
     assert "rate = 2 + 7 = 9" in bayes.text("update", model, "-d", "5@t=7", "--at", "t=3", "--explain")
+
+
+def test_a_worksheet_does_not_rank_the_experiments(bayes):
+    table = bayes.text("decide", "example:next_test", "--blank", "--show", "experiments")
+    assert re.findall(r"^(\w+) +_", table, re.MULTILINE) == ["exam", "blood", "scan"]

@@ -25,7 +25,7 @@ OPTIONS = [
     *("--cases example:new_students.csv", "--folds 3", "--test example:new_students.csv", "--outcomes a,b"),
     *("--counts H=2", "--plot p.gif", "--output out.txt", "--quantiles 0.3", "--set p=0.2"),
     *("--depth 2", "--highest p", "--vary p=0..1", "--against a"),
-    *("--show bayes", "--blank", "--panel joint", "--from-odds", "--given ill", "--groups 2"),
+    *("--show posterior", "--blank", "--panel joint", "--from-odds", "--given ill", "--groups 2"),
 ]
 
 

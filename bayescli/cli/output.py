@@ -14,7 +14,7 @@ from bayescli import report
 from bayescli.api.models import Ask, Model
 from bayescli.api.options import Options
 from bayescli.cli.messages import is_terminal, wants_colour
-from bayescli.cli.options import Figures, Writing
+from bayescli.cli.options import Figures, Writing, options_of
 from bayescli.cli.session import Command
 from bayescli.cli.writing import emit, save
 from bayescli.data.files import STDIN, display_name, identity
@@ -112,7 +112,7 @@ class Output:
             raise BayesError(f"--format spec {why}", "Choose another format.")
 
     def refuse_figures(self, why: str) -> None:
-        Options(digits=self._figures.digits, fractions=self._figures.fractions).refuse(why, "digits", "fractions")
+        options_of(self._figures).refuse(why, "digits", "fractions", "blank")
         self.refuse_plot(why)
 
     def refuse_plot(self, why: str) -> None:

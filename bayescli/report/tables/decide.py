@@ -21,6 +21,9 @@ def blocks(decided: Decided) -> Iterator[Block]:
         yield Text((f"After {decided.seen.replace(',', ', ')}.",))
     if acting:
         yield from _acting_now(acting, view)
+    if view.blank:
+        # Their order would give the answer away.
+        decided = decided._replace(ranked=decided.experiments)
     if decided.ranked:
         yield from _one_ahead(decided)
     yield from further(decided)
@@ -105,6 +108,7 @@ def _experiments(decided: Decided) -> Table:
     marks = {i: "run" for i, each in enumerate(ranked) if any(each is own for own in decided.recommended)}
     marks |= {i: "done" for i, each in enumerate(ranked) if each.spent}
     title = "Experiments, by value net of cost" if valued else "Experiments, by information"
+    title = "Experiments" if decided.view.blank else title
     title += ", if each were the only one" * (decided.depth > 1)
     return Table("experiments", title, columns, rows, marks=marks, fields=fields)
 
