@@ -121,8 +121,7 @@ def view_of(spec: Spec, options: Options, audience: Audience) -> View:
 def cases_asked(spec: Spec, options: Options, predictors: list[str], reading: Reading) -> Observations | None:
     """Those of `--at` or `--cases`, one of which a spec with predictors needs."""
     own = spec.columns.predictors
-    if options.at and options.cases is not None:
-        raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
+    options.check_cases()
     if own and not options.at and options.cases is None:
         raise BayesError(
             "there is no case to predict", f"Give --at {','.join(f'{name}=...' for name in own)}, or --cases FILE."

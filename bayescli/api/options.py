@@ -103,6 +103,10 @@ class Options(NamedTuple):
                 flags.append(("--no-" if value is False else "--") + name.removesuffix("_hypothesis").replace("_", "-"))
         return flags
 
+    def check_cases(self) -> None:
+        if self.at and self.cases is not None:
+            raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
+
     def chosen_among(self, experiments: Iterable[str]) -> list[str]:
         """The one that `--experiment` names, or else all."""
         try:

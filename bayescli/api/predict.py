@@ -159,8 +159,7 @@ def _predict_cases(session: Session, models: Sequence[Model], options: Options, 
         "asks a regression about its coefficients, in bayes update; to ask about an outcome, give --cuts", "query"
     )
     check_options(options)
-    if options.at and options.cases is not None:
-        raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
+    options.check_cases()
     view, reading = options.view(audience), session.reading(options, len(models))
     trainings = [training_of(session, model, options, reading) for model in models]
     if not any(each.spec.gives_number for each in trainings):

@@ -28,8 +28,7 @@ _ROUNDS = 10
 
 def simulate(session: Session, model: Model, options: Options, audience: Audience) -> Answer:
     check_file_options(options, [model])
-    if options.at and options.cases is not None:
-        raise BayesError("--at and --cases are both given", "Put all the cases in the file, or type them all.")
+    options.check_cases()
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
     # A case in a file is one observation, unless more are asked for.
     options = options._replace(n=options.n or (_ROUNDS if options.cases is None else 1))

@@ -37,6 +37,7 @@ _SUFFIXES = {
 }
 _IMAGES = ("png", "svg", "pdf")
 # Suffixes that promise a format which is not written here, and how to get it.
+_FOR_READING = "is for reading: use it with --format table, markdown, latex or beamer"
 _NOT_WRITTEN = {
     "pptx": "For slides, give --format beamer and a .tex file, and run pdflatex on it.",
     "pdf": "Write a .tex file and run pdflatex on it. For a figure, give --plot a .pdf file.",
@@ -103,7 +104,7 @@ class Output:
         choices = Options(show=figures.show, blank=figures.blank)
         choices.check_tables(verb)
         if not self.for_people:
-            choices.refuse("is for reading: use it with --format table, markdown, latex or beamer", "show", "blank")
+            choices.refuse(_FOR_READING, "show", "blank")
         if figures.blank:
             self.refuse_plot("would give a worksheet's answers away")
 
@@ -121,7 +122,7 @@ class Output:
 
     def refuse_reasoning(self, options: Options) -> None:
         if not self.for_people:
-            options.refuse("is for reading: use it with --format table, markdown, latex or beamer", "explain", "tree")
+            options.refuse(_FOR_READING, "explain", "tree")
 
     def report(self, record: object) -> None:
         """One of the records in `bayescli.results`, in the format that was asked for."""

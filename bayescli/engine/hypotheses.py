@@ -29,6 +29,9 @@ class Axis:
         points = self.points
         return points.start + position * points.step if isinstance(points, Grid) else Fraction(points[position])
 
+    def at(self, hypothesis: int) -> Fraction:
+        return self.value(hypothesis // self.stride % self.size)
+
     def exact(self, hypotheses: int) -> list[Fraction]:
         return [self.fractions[i // self.stride % self.size] for i in range(hypotheses)]
 
@@ -105,9 +108,7 @@ class Product:
 
     def label(self, index: int) -> str:
         if index not in self._labels:
-            values = (
-                f"{k}={number_text(axis.value(index // axis.stride % axis.size))}" for k, axis in self.axes.items()
-            )
+            values = (f"{k}={number_text(axis.at(index))}" for k, axis in self.axes.items())
             self._labels[index] = ",".join(values)
         return self._labels[index]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bayescli.lazy import Array, np
 from bayescli.spec.observations import GROUP, Observations
+from bayescli.spec.vectors import codes_of
 
 
 class Membership(NamedTuple):
@@ -17,8 +18,7 @@ class Membership(NamedTuple):
     def of(cls, rows: Observations) -> "Membership | None":
         if GROUP not in rows.columns:
             return None
-        order = {name: code for code, name in enumerate(dict.fromkeys(rows.columns[GROUP].tolist()))}
-        return cls(list(order), np.array([order[name] for name in rows.columns[GROUP].tolist()]))
+        return cls(list(dict.fromkeys(rows.columns[GROUP].tolist())), codes_of(rows.columns[GROUP]))
 
     def cases(self) -> Iterator[tuple[str, Array]]:
         order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.names))), kind="stable")

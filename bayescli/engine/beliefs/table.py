@@ -186,7 +186,7 @@ class TableBelief(Belief):
 
     def draw(self, random: "np.random.Generator") -> Truth:
         hypotheses, row = self._model.hypotheses, pick(self._probabilities, random)
-        values = {name: axis.value(row // axis.stride % axis.size) for name, axis in hypotheses.axes.items()}
+        values = {name: axis.at(row) for name, axis in hypotheses.axes.items()}
         return Truth(hypotheses.label(row) if self._model.spec.hypotheses else None, values)
 
     def outcomes_listed(self, experiment: str) -> float:

@@ -83,15 +83,15 @@ class Learner:
         more = [own.collapsed() for own in parts if experiments[own.experiment[0]].kind != "measurements"]
         self._counted = [*self._counted, *more] if len(self._counted) < 100 else [tallied([*self._counted, *more])]
 
-    def misfit(self) -> Misfit | None:
+    def _misfit(self) -> Misfit | None:
         seen = tallied(self._counted)
         # Where some are ranges, those that are not are no fair sample.
         whole = joined(own for own in seen.by_experiment().values() if not own.ranged)
         return misfit_of(self.prior, whole, self.belief if whole.total == self.observations else None)
 
-    def note_doubts(self, note: Note) -> None:
-        """Once the data are in."""
-        if self.misfit():
+    def note_doubts(self, note: Note) -> Misfit | None:
+        """Once the data are in. It gives the misfit that it noted, if any."""
+        if misfit := self._misfit():
             note(
                 "no hypothesis explains the proportions in these data, so do not trust the posterior or the predictions"
             )
@@ -100,6 +100,7 @@ class Learner:
             note(f"{self.censored:,} of {counted(self.observations, 'observation')} {verb} censored")
         for doubt in self.belief.doubts() if self.observations or self.belief.tolerance > 1e-3 else ():
             note(doubt)
+        return misfit
 
 
 class Runner:

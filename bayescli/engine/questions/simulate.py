@@ -83,7 +83,7 @@ def _truth(belief: Belief, given: str | None, random: "np.random.Generator") -> 
     row = hypotheses.index(given)
     if belief.given:
         return belief.given[hypotheses.label(row)].draw(random)._replace(hypothesis=hypotheses.label(row))
-    values = {name: axis.value(row // axis.stride % axis.size) for name, axis in hypotheses.axes.items()}
+    values = {name: axis.at(row) for name, axis in hypotheses.axes.items()}
     return Truth(None if values else hypotheses.label(row), values)
 
 

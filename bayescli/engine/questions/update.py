@@ -87,7 +87,7 @@ class Account:
         """`parts` are all the observations in order, for the figure to follow; none if they have no order."""
         learner, view = self.learner, self._view
         belief = learner.belief
-        learner.note_doubts(self._note)
+        misfit = learner.note_doubts(self._note)
         hypotheses = None
         if belief.listed and self._is_tabled(belief.listed):
             hypotheses = self._before_and_after(belief.listed)
@@ -114,7 +114,7 @@ class Account:
             {str(quantity): marginals[quantity].histogram() for quantity in shown},
             self._drawing(parts) if view.audience.figure else None,
             learner.censored,
-            learner.misfit(),
+            misfit,
             two_way(belief, view) if view.for_people else None,
         )
 

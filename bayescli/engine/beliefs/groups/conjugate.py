@@ -26,12 +26,14 @@ from bayescli.spec.types import Distribution, Experiment, Spec
 def conjugate_of(spec: Spec, own: Variable, lots: Sequence[Observations], copies: Array) -> Conjugate | None:
     prior = own.parameter.prior
     uncut = own.parameter.low is None and own.parameter.high is None and isinstance(own, Continuous)
-    if isinstance(prior, Distribution) and prior.family in (Beta, Gamma, Normal) and uncut:
-        paired = all(forms_a_pair(own.name, prior.family, each) for each in spec.experiments.values())
-        if paired and not any(lot.ranged for lot in lots):
-            return Conjugate(spec, own, lots, copies)
-        if prior.family is Normal and _shares_a_spread(spec, own.name) and not any(lot.ranged for lot in lots):
-            return SharedSpread(spec, own, lots, copies)
+    if not (isinstance(prior, Distribution) and prior.family in (Beta, Gamma, Normal) and uncut):
+        return None
+    if any(lot.ranged for lot in lots):
+        return None
+    if all(forms_a_pair(own.name, prior.family, each) for each in spec.experiments.values()):
+        return Conjugate(spec, own, lots, copies)
+    if prior.family is Normal and _shares_a_spread(spec, own.name):
+        return SharedSpread(spec, own, lots, copies)
     return None
 
 

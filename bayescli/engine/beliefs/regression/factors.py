@@ -7,7 +7,7 @@ from bayescli.engine.beliefs.regression.scaling import Ranked
 from bayescli.errors import BayesError, UnseenCategory, listed, quoted
 from bayescli.lazy import Array, Broadcastable, np
 from bayescli.spec.formula import Formula, name_of
-from bayescli.spec.labels import Labels, code_of
+from bayescli.spec.labels import Labels
 from bayescli.spec.observations import Observations, value_text
 
 Standardise = Callable[[Ranked], tuple[Broadcastable, Broadcastable]]
@@ -42,9 +42,10 @@ class Numeric(Factor):
     def values(self, cases: Observations) -> Array:
         if name := name_of(self.formula):
             return cases.columns[name]
+        from bayescli.engine.rows import numbers_of
         from bayescli.spec.formula_values import evaluated
 
-        values: Array = evaluated(self.formula, {name: _numbers(cases.columns[name]) for name in self.formula.names})
+        values: Array = evaluated(self.formula, {name: numbers_of(cases.columns[name]) for name in self.formula.names})
         for row in np.flatnonzero(~(np.abs(values) <= float(limits.MAGNITUDE)))[:1].tolist():
             where = listed(
                 f"{k} is {value_text(v)}" for k, v in cases.predictors(row).items() if k in self.formula.names
@@ -91,14 +92,6 @@ class Categories(Factor):
         every = np.eye(len(self.categories))
         every[1:, 0] = -1
         return every[:, self._base :]
-
-
-def _numbers(column: Array) -> Array:
-    """Text is in a formula only to be compared."""
-    if column.dtype != object:
-        return column
-    codes = {cell: float(code_of(cell)) for cell in set(column.tolist())}
-    return np.fromiter(map(codes.__getitem__, column.tolist()), float, len(column))
 
 
 def _constant(name: str, rows: Observations) -> BayesError:
