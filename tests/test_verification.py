@@ -168,3 +168,9 @@ def test_what_counts_as_all_else(bayes):
     assert "0 and 0.5 all count as not 1" in run("p,y\n0.9,1\n0.8,0\n0.1,0.5\n", "1=p").err
     assert run("p,y\n0.9,True\n0.8,False\n", "1=p") == run("p,y\n0.9,1\n0.8,0\n", "1=p")
     assert "--count-column 'n'" in run("p,y,n\n0.1,0,90\n0.1,1,10\n0.9,0,10\n0.9,1,90\n", "1=p").err
+
+
+def test_genotypes_are_not_scored_as_one_group(bayes):
+    forecasts = write("f.csv", "p,y,g\n0.9,1,AA\n0.8,0,Aa\n0.1,0,aa\n")
+    error = bayes.error("score", "--forecasts", forecasts, "--column", "y", "--outcomes", "1=p", "--by", "g")
+    assert "'Aa' and 'AA' differ only in case" in error

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from bayescli.data.missing import Missing
+from bayescli.data.vocabulary import first_spelling
 from bayescli.errors import BayesError, Note, quoted
 from bayescli.lazy import np
 from bayescli.spec.labels import Labels, folded
@@ -51,4 +52,4 @@ class GroupNames:
         self._first: dict[str, str] = {}
 
     def __call__(self, cell: str, missing: Missing) -> str:
-        return "(missing)" if missing(cell, False) else self._first.setdefault(folded(cell), cell.strip())
+        return "(missing)" if missing(cell, False) else first_spelling(cell.strip(), self._first, "rename one")

@@ -79,6 +79,16 @@ def _successes(text: str, experiment: Experiment) -> Fraction | None:
     return k
 
 
+def first_spelling(name: str, known: dict[str, str], to_keep_apart: str) -> str:
+    """Of a group's name, which is added to those `known`."""
+    first = known.setdefault(folded(name), name)
+    # Genotypes such as AA, Aa and aa differ in nothing else.
+    if first != name and len(name) == 2 and name.lower() != "no":
+        remedy = f"Spell them alike. If they are meant as typed, {to_keep_apart}."
+        raise BayesError(f"the groups {quoted(name)} and {quoted(first)} differ only in case", remedy)
+    return first
+
+
 class Vocabulary:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -104,11 +114,7 @@ class Vocabulary:
         name = text.strip()
         if self.spec.columns.by in self.spec.file_options.categories:
             return name
-        first = self._groups.setdefault(folded(name), name)
-        # Genotypes such as AA, Aa and aa differ in nothing else.
-        if first != name and len(name) == 2 and name.lower() != "no":
-            remedy = "Spell them alike. If they are meant as typed, list the column under categories in the spec."
-            raise BayesError(f"the groups {quoted(name)} and {quoted(first)} differ only in case", remedy)
+        first = first_spelling(name, self._groups, "list the column under categories in the spec")
         if first != name and note:
             note(f"took the group {quoted(name)} as {quoted(first)}")
         return first
